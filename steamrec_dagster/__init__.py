@@ -1,0 +1,1 @@
+"""Validated Steam play logs in, gated recommendations out."""

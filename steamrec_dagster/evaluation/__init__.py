@@ -1,0 +1,1 @@
+"""How good the lists are, and which model should make them."""

@@ -1,0 +1,1 @@
+"""One file per family of recommender, behind the interface in `base`."""

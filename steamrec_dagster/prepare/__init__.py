@@ -1,0 +1,1 @@
+"""From validated rows to what models learn from."""

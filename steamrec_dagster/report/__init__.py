@@ -1,0 +1,1 @@
+"""Plots, and the page that tells the story of a run."""

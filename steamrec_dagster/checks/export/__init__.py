@@ -1,0 +1,1 @@
+"""Checks for the faults of an export that leave every row valid. `suite` lists them."""

@@ -1,0 +1,45 @@
+"""Every check of an export, and the one function that runs them."""
+
+import pandas as pd
+
+from steamrec_dagster.checks.export import alone, drift, gains, hours, losses
+from steamrec_dagster.checks.export.limits import ExportLimits
+from steamrec_dagster.checks.export.log import Change, Log
+from steamrec_dagster.checks.finding import Finding
+
+ALONE = (
+    alone.has_plays,
+    alone.plausible_hours,
+    alone.columns_in_place,
+    alone.readable_titles,
+    alone.plays_match_purchases,
+    alone.varied_accounts,
+)
+COMPARISONS = (
+    losses.users_kept,
+    losses.titles_kept,
+    losses.libraries_kept,
+    hours.hours_kept,
+    hours.modest_hours,
+    hours.ordinary_new_hours,
+    hours.precise_hours,
+    gains.modest_libraries,
+    gains.no_account_flood,
+    gains.reviews_kept,
+    drift.drift,
+)
+EXPORT_CHECKS = (*ALONE, *COMPARISONS)
+
+
+def check_export(pairs: pd.DataFrame, baseline: pd.DataFrame | None, limits: ExportLimits) -> list[Finding]:
+    """One finding for each of `EXPORT_CHECKS`. Both frames are as `to_pairs` makes them."""
+    log = Log(pairs)
+    findings = [check(log, limits) for check in ALONE]
+    if baseline is None:
+        summary = "There is no accepted log to compare with yet."
+        return findings + [
+            Finding(name=check.__name__, passed=True, severity="WARN", summary=summary)
+            for check in COMPARISONS
+        ]
+    change = Change(Log(baseline), log)
+    return findings + [check(change, limits) for check in COMPARISONS]

@@ -12,6 +12,7 @@ from steamrec_dagster.checks.finding import Finding
 
 ENOUGH_PLAYS = 100
 SHORTEST_MEDIAN_HOURS = 0.25
+LONGEST_WHOLE_MEDIAN = 100
 MAX_UNBOUGHT_SHARE = 0.1
 MAX_IDENTICAL_SHARE = 0.1
 LOST_LETTER = re.compile(r"\ufffd|[a-z]\?[a-z]|&(amp|quot|#\d+);|\\u[0-9a-f]{4}")
@@ -56,6 +57,9 @@ def plausible_hours(log: Log, limits: ExportLimits) -> Finding:
     if high > limit:
         unit = "seconds" if high > 60 * limit or median > 5000 else "minutes"
         cause = f"The values are probably {unit}, not hours."
+    elif len(hours) > 2 * FEW and median > LONGEST_WHOLE_MEDIAN and not (hours % 1).any():
+        severity = "WARN"
+        cause = f"Whole numbers with a median over {LONGEST_WHOLE_MEDIAN} may be minutes, not hours."
     elif len(hours) >= ENOUGH_PLAYS and median < SHORTEST_MEDIAN_HOURS:
         severity = "WARN"
         cause = (

@@ -71,7 +71,9 @@ def _popularity(change: Change) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _wasserstein(one: np.ndarray, other: np.ndarray, step: float) -> float:
     """The distance in log(1 + x) between two histograms over x = 0, step, 2 × step..."""
-    gap = np.cumsum(one / (one.sum() or 1) - other / (other.sum() or 1))
+    if not (one.any() and other.any()):
+        return 0.0
+    gap = np.cumsum(one / one.sum() - other / other.sum())
     return float(np.abs(gap[:-1]) @ np.diff(np.log1p(step * np.arange(len(one)))))
 
 

@@ -110,10 +110,10 @@ def _crowds(change: Change) -> np.ndarray:
     joined = _by_band(new, change.joined)
 
     crowd = _windows(joined)
+    # Players hold bundle parts and free games that they never start, so only those who play nothing count.
+    crowd[:, 0] = new.per_title(change.joined & (new.per_user(new.played) == 0)[new.user])
     # Where nobody was seen, three might have been (the rule of three).
     expected = scale * (_windows(before) + 3)
-    # New accounts do differ from old ones in the free games that they collect and never start.
-    expected[:, 0] *= 4
     unexpected = crowd > 4 * expected
     owners = joined.sum(axis=1, keepdims=True)
     surplus = owners - scale * before.sum(axis=1, keepdims=True)

@@ -6,10 +6,9 @@ import numpy as np
 from scipy.special import rel_entr
 
 from steamrec_dagster.checks.export.limits import ExportLimits
-from steamrec_dagster.checks.export.log import Change, largest
+from steamrec_dagster.checks.export.log import TOP_TITLES, Change, largest
 from steamrec_dagster.checks.finding import Finding
 
-TOP_TITLES = 50
 ENOUGH_USERS = 200
 """With fewer, one collector moves every distance."""
 
@@ -24,14 +23,18 @@ def drift(change: Change, limits: ExportLimits) -> Finding:
         np.bincount(old.sizes, minlength=bins), np.bincount(new.sizes, minlength=bins), step=1
     )
     popularity = _jensen_shannon(was, now)
-    size_limit, popularity_limit = limits.max_size_drift, limits.max_popularity_drift
-    value = max(hours / size_limit, sizes / size_limit, popularity / popularity_limit)
+    hours_limit, size_limit = limits.max_hours_drift, limits.max_library_drift
+    popularity_limit = limits.max_popularity_drift
+    value = max(hours / hours_limit, sizes / size_limit, popularity / popularity_limit)
+    judged = len(old.ids) >= ENOUGH_USERS
     finding = Finding(
         name="drift",
-        passed=value <= 1 or len(old.ids) < ENOUGH_USERS,
+        passed=value <= 1 or not judged,
         severity="WARN",
-        summary=f"Hours drifted by {hours:.2f} and library sizes by {sizes:.2f} (limit {size_limit:g}), "
-        f"popularity by {popularity:.2f} (limit {popularity_limit:g}); judged from {ENOUGH_USERS} users.",
+        summary=f"Hours drifted by {hours:.2f} (limit {hours_limit:g}), "
+        f"library sizes by {sizes:.2f} (limit {size_limit:g}) "
+        f"and popularity by {popularity:.2f} (limit {popularity_limit:g})"
+        + ("." if judged else f", but {len(old.ids)} users are too few to judge."),
         value=value,
         limit=1,
         figures={"hours_drift": hours, "library_size_drift": sizes, "popularity_drift": popularity},
@@ -39,7 +42,7 @@ def drift(change: Change, limits: ExportLimits) -> Finding:
     if finding.passed:
         return finding
     examples = []
-    if hours > size_limit:
+    if hours > hours_limit:
         examples.append(f"the median play had {_median(old.play_hours)} h, now {_median(new.play_hours)} h")
     if sizes > size_limit:
         examples.append(f"the median library had {_median(old.sizes)} games, now {_median(new.sizes)}")

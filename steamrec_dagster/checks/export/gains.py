@@ -114,7 +114,7 @@ def _crowds(change: Change) -> np.ndarray:
     crowd[:, 0] = new.per_title(change.joined & (new.per_user(new.played) == 0)[new.user])
     # Where nobody was seen, three might have been (the rule of three).
     expected = scale * (_windows(before) + 3)
-    unexpected = crowd > 4 * expected
+    unexpected = (crowd > 4 * expected) & (crowd > 0.05 * change.new_users.sum())
     owners = joined.sum(axis=1, keepdims=True)
     surplus = owners - scale * before.sum(axis=1, keepdims=True)
     bunched = (crowd > 0.5 * owners) & (crowd > 0.8 * surplus)

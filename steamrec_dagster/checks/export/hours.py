@@ -79,19 +79,19 @@ def modest_hours(change: Change, limits: ExportLimits) -> Finding:
 def ordinary_new_hours(change: Change, limits: ExportLimits) -> Finding:
     """Plays that are new to the log are not far longer than the known plays of the same games."""
     old, new = change.old, change.new
-    players = old.per_title(old.played)
-    known = (change.title_now >= 0) & (players > FEW)
-    log_hours = np.bincount(old.game[old.played], np.log(old.play_hours), len(players))
+    logs, known = np.log(old.play_hours), change.title_now >= 0
+    # The geometric mean of each game, shrunk towards that of all games where it has few players.
+    sums = np.bincount(old.game[old.played], logs, len(old.titles)) + FEW * logs.sum() / max(len(logs), 1)
     usual = np.zeros(len(new.titles))
-    usual[change.title_now[known]] = np.exp(log_hours[known] / players[known])
+    usual[change.title_now[known]] = np.exp(sums / (old.per_title(old.played) + FEW))[known]
     fresh = np.flatnonzero((change.joined | change.gained) & new.played & (usual > 0)[new.game])
     ratio = new.hours[fresh] / usual[new.game[fresh]]
     value = float(np.median(ratio)) if len(fresh) else None
     finding = Finding(
         name="ordinary_new_hours",
-        passed=value is None or value <= MAX_NEW_HOURS or len(fresh) < ENOUGH_PLAYS,
+        passed=value is None or value <= MAX_NEW_HOURS or min(len(fresh), len(logs)) < ENOUGH_PLAYS,
         severity="ERROR",
-        summary="There are no new plays of well-known games."
+        summary="There are no new plays of known games."
         if value is None
         else f"The median of {len(fresh):,} new plays has {value:,.1f} times the usual hours of its game "
         f"(limit {MAX_NEW_HOURS}, from {ENOUGH_PLAYS} plays).",

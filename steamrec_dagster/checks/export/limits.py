@@ -39,8 +39,11 @@ class ExportLimits(BaseModel):
         ge=0,
         description="New look-alike accounts that may push one title, as a share of the known users.",
     )
-    max_size_drift: float = Field(
-        0.5, gt=0, description="Wasserstein distance by which log hours or log library sizes may drift."
+    max_hours_drift: float = Field(
+        0.7, gt=0, description="Wasserstein distance by which log hours may drift; 0.7 is a doubling."
+    )
+    max_library_drift: float = Field(
+        0.5, gt=0, description="Wasserstein distance by which log library sizes may drift."
     )
     max_popularity_drift: float = Field(
         0.25, gt=0, le=1, description="Jensen-Shannon distance by which the popularity of games may drift."

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from steamrec_dagster.checks.export.limits import ExportLimits
-from steamrec_dagster.checks.export.log import FEW, Change, Mask, largest, share
+from steamrec_dagster.checks.export.log import FEW, TOP_TITLES, Change, Mask, largest, share
 from steamrec_dagster.checks.finding import Finding
 
 LONGEST_GAP = 25
@@ -18,7 +18,7 @@ def users_kept(change: Change, limits: ExportLimits) -> Finding:
     """The users of the last accepted log are still there."""
     old, gone = change.old, change.user_now < 0
     # A cut through a file takes a share of its rows, which may be few users. One collector is no such cut.
-    their_games = share(np.sort(old.sizes[gone])[:-FEW], old.sizes)
+    their_games = share(np.sort(old.sizes[gone])[:-1], old.sizes)
     value = max(share(gone), their_games)
     gap = _longest_gap(change, gone)
     finding = Finding(
@@ -55,7 +55,7 @@ def titles_kept(change: Change, limits: ExportLimits) -> Finding:
     """No top title has lost its owners, and titles have not vanished or been renamed in bulk."""
     old = change.old
     owners, lost = old.per_title(change.stayed), old.per_title(change.lost)
-    top = largest(owners * (owners > 2 * FEW), max(10, len(owners) // 50))
+    top = largest(owners * (owners > 2 * FEW), max(TOP_TITLES, len(owners) // 50))
     loss = lost[top] / owners[top]
     # What every title has lost alike is for `libraries_kept` to explain.
     excess = loss - (np.median(loss) if len(top) > 2 else 0)

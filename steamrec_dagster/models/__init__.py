@@ -1,1 +1,6 @@
 """One file per family of recommender, behind the interface in `base`."""
+
+import os
+
+# Read when PyTorch loads. Its threads otherwise spin while they wait, which is ten times slower on a busy machine.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

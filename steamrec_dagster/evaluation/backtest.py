@@ -1,0 +1,58 @@
+"""What really happened: did users start the games that were on their lists?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from steamrec_dagster.models.base import Training
+from steamrec_dagster.models.popularity import Popularity
+from steamrec_dagster.models.ranking import top_k
+from steamrec_dagster.prepare.indexes import index_games, index_users
+from steamrec_dagster.prepare.libraries import Libraries
+
+
+@dataclass(frozen=True)
+class Backtest:
+    started: int = 0
+    """Games that known users did not own in the last log, and have played in this one."""
+    listed: int = 0
+    popular: int = 0
+    """How many of them a list of the most played games would have held."""
+
+    @property
+    def figures(self) -> dict[str, float]:
+        if not self.started:
+            return {}
+        shares = {
+            "backtest_listed": self.listed / self.started,
+            "backtest_popular": self.popular / self.started,
+        }
+        return {"backtest_started": float(self.started), **shares}
+
+
+def look_back(
+    ratings: pd.DataFrame, before: pd.DataFrame, catalog: pd.DataFrame, lists: pd.DataFrame
+) -> Backtest:
+    """`before`, `catalog` and `lists` are those of the live version."""
+    user_index, game_index = index_users(before), index_games(before)
+    users, games = pd.Index(user_index["user_id"]), pd.Index(game_index["game"])
+
+    def numbered(pairs: pd.DataFrame) -> np.ndarray:
+        """One number for each pair: negative for an unknown user, and the last column for an unknown game."""
+        user = users.get_indexer(pairs["user_id"].cat.categories)[pairs["user_id"].cat.codes]
+        game = games.get_indexer(pairs["game"].cat.categories)[pairs["game"].cat.codes]
+        return np.asarray(user * (len(games) + 1) + game % (len(games) + 1))
+
+    played = numbered(ratings[ratings["stars"].notna()])
+    started = played[(played >= 0) & ~pd.Index(played).isin(numbered(before))]
+    if not len(started):
+        return Backtest()
+    libraries, starters = Libraries.of(before, user_index, game_index), np.unique(started // (len(games) + 1))
+    popular = top_k(
+        Popularity().fit(Training(libraries, catalog)), libraries.take(starters), int(lists["rank"].max())
+    )
+    offered = (starters[:, None] * (len(games) + 1) + popular.games)[popular.filled]
+    return Backtest(
+        len(started), *(int(pd.Index(each).isin(started).sum()) for each in (numbered(lists), offered))
+    )

@@ -1,0 +1,120 @@
+"""What is published: the winning model, and all that is needed to explain and extend its lists."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from pandera.pandas import Check, Column, DataFrameSchema
+from scipy import sparse
+
+from steamrec_dagster.models.base import Model, Training
+from steamrec_dagster.models.ease import EaseModel
+from steamrec_dagster.models.hybrid import HybridModel
+from steamrec_dagster.models.ranking import Lists, in_blocks, rank_block
+from steamrec_dagster.models.tensors import cosines, tensor
+from steamrec_dagster.parallel import spread
+from steamrec_dagster.prepare.libraries import Libraries
+from steamrec_dagster.prepare.stars import StarScale
+
+MINOR_REASON = 0.25
+
+
+@dataclass(frozen=True)
+class Champion:
+    model: Model
+    items: EaseModel
+    """The item model, whose weights give reasons and similar games."""
+    features: sparse.csr_array  # (catalogue, features) also for the games that nobody in the log owns
+    scale: StarScale
+    name: str
+    why: str
+
+    @classmethod
+    def fit(cls, recipes: Mapping[str, Any], name: str, training: Training, why: str) -> "Champion":
+        """`recipes` are those of the leaderboard, and `name` is the winner's."""
+        model = recipes[name].fit(training)
+        items = model.signals.ease if isinstance(model, HybridModel) else model
+        items = items if isinstance(items, EaseModel) else recipes["ease"].fit(training)
+        features = recipes["content"].describe(training.catalog)
+        return cls(model, items, features, training.libraries.scale(), name, why)
+
+    def recommend(self, libraries: Libraries, titles: pd.Index, k: int) -> pd.DataFrame:
+        """`user` (a row of `libraries`), `game`, `rank`, `score`, `reason_1` and `reason_2`."""
+        parts = spread(_explained, in_blocks(libraries), self.model, self.items, k)
+        games, scores, first, second = (np.concatenate(each) for each in zip(*parts, strict=True))
+        filled, named = Lists(games, scores).filled, pd.CategoricalDtype(titles)
+        users, places = (
+            np.broadcast_to(each, games.shape)[filled] for each in np.indices(games.shape, np.int32, True)
+        )
+        game, reason_1, reason_2 = (
+            pd.Categorical.from_codes(each[filled], dtype=named) for each in (games, first, second)
+        )
+        columns = {
+            "game": game,
+            "rank": places + 1,
+            "score": scores[filled],
+            "reason_1": reason_1,
+            "reason_2": reason_2,
+        }
+        return pd.DataFrame({"user": users, **columns}, copy=False)
+
+    def resemblance(self, games: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """(catalogue,) How much each game's content is like that of `games`."""
+        profile = sparse.csr_array(weights[None].astype(np.float32)) @ self.features[games]
+        return np.asarray(cosines(profile, self.features)[0].numpy())
+
+
+def _explained(block: list[Libraries], model: Model, items: EaseModel, k: int) -> tuple[np.ndarray, ...]:
+    lists = rank_block(block, model, k)
+    return lists.games, lists.scores, *reasons(items, block[0], lists.games)
+
+
+def reasons(items: EaseModel, libraries: Libraries, games: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(users, k) twice: the two owned games that add most to each listed game's score, or -1.
+
+    A game that the user played is named before one that they only own.
+    """
+    targets = games[libraries.users]  # (pairs, k)
+    sources = np.broadcast_to(libraries.games[:, None], targets.shape)
+    parts = items.weight(sources.ravel(), targets.ravel()).reshape(targets.shape)
+    parts = tensor(
+        parts * (items.recipe.weigh(libraries).data * np.where(libraries.played, 1, 1e-3))[:, None]
+    )
+    owner, found = tensor(libraries.users).long()[:, None].expand(parts.shape), []
+    floor = torch.zeros(games.shape, dtype=parts.dtype)
+    for _ in range(2):
+        most = floor.scatter_reduce(0, owner, parts, "amax")
+        named = (parts == most.gather(0, owner)) & (parts > floor.gather(0, owner))
+        game = torch.full(games.shape, -1, dtype=torch.int32).scatter_reduce(
+            0, owner, tensor(sources).where(named, -1), "amax"
+        )
+        parts, floor = parts.masked_fill(tensor(sources) == game.gather(0, owner), 0), most * MINOR_REASON
+        found.append(game.numpy())
+    return found[0], found[1]
+
+
+def list_everyone(
+    champion: Champion, ratings: pd.DataFrame, user_index: pd.DataFrame, game_index: pd.DataFrame, k: int
+) -> pd.DataFrame:
+    lists = champion.recommend(Libraries.of(ratings, user_index, game_index), pd.Index(game_index["game"]), k)
+    lists.insert(0, "user_id", pd.Categorical.from_codes(lists.pop("user"), pd.Index(user_index["user_id"])))
+    return lists
+
+
+RECOMMENDATIONS = DataFrameSchema(
+    {
+        "user_id": Column("category", description="The player's id. Plain text in the published file."),
+        "game": Column("category", description="A title that they do not own."),
+        "rank": Column("int32", Check.ge(1), description="From 1, the best."),
+        "score": Column(
+            "float32", Check(np.isfinite), description="Orders one user's list, and means no more."
+        ),
+        "reason_1": Column("category", nullable=True, description="The owned game that speaks for it most."),
+        "reason_2": Column("category", nullable=True, description="The next, unless it adds little."),
+    },
+    strict=True,
+    name="recommendations",
+)

@@ -1,0 +1,99 @@
+"""The textbook model, repaired: honest labels, a dot product, and a loss that is about ranking.
+
+A user's embedding is a sum over the games that they own (as in SVD++), so anyone has one without retraining.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from steamrec_dagster.models.base import Model, Recipe, Training, tunable
+from steamrec_dagster.models.descent import descend
+from steamrec_dagster.models.tensors import scaled, tensor, times
+from steamrec_dagster.prepare.libraries import Libraries
+from steamrec_dagster.prepare.split import given_away
+
+WIDTH = 64
+COHORTS = 30
+HIDDEN_SHARE = 0.25
+NEWCOMER_SHARE = 0.1
+UNLIKELY = -20.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Factorization(Recipe):
+    """Matrix factorization: the dot product of user and game embeddings, trained to rank hidden games first."""
+
+    family = "factorization"
+    max_trials = 3
+    weight_decay: float = tunable(0.5, step=3)
+
+    def fit(self, training: Training) -> "FactorizationModel":
+        libraries = training.libraries
+        players = libraries.players * training.shelf.listable
+        head = training.head(players)
+        column = np.full(libraries.n_games, -1)
+        column[head] = np.arange(len(head))
+        random, generator = np.random.default_rng(training.seed), torch.Generator().manual_seed(training.seed)
+        owned = torch.randn(libraries.n_games, WIDTH, generator=generator) * 0.05
+        games = torch.randn(len(head), WIDTH, generator=generator) * 0.05
+        cohorts, bias = torch.zeros(COHORTS, WIDTH), tensor(np.log(players[head] + 0.1))
+
+        def loss(users: np.ndarray) -> torch.Tensor:
+            """Hide some of each library, and ask for the played games among them."""
+            batch = libraries.take(users)
+            hidden, columns = random.random(len(batch.games)) < HIDDEN_SHARE, column[batch.games]
+            wanted = hidden & batch.played & (columns >= 0)
+            shown = forget_cohorts(
+                batch.keep(~hidden & ~given_away(batch, wanted, training.companions)), random
+            )
+            logits = torch.addmm(bias, _embed(self, shown, owned, cohorts), games.T)
+            rivals = ~wanted & (columns >= 0)
+            logits.detach().numpy()[batch.users[rivals], columns[rivals]] = -1e4
+            share = tensor(np.maximum(batch.per_user(wanted), 1)[batch.users[wanted]] ** -0.5)
+            return -(logits.log_softmax(1)[batch.users[wanted], columns[wanted]] * share).sum() / len(users)
+
+        groups = [([owned, games, cohorts], self.weight_decay), ([bias], 0.0)]
+        learners = np.flatnonzero(libraries.sizes >= 2)
+        losses = descend(loss, groups, learners, random, epochs=12, batch=256, rate=0.025, max_steps=3_000)
+        return FactorizationModel(
+            recipe=self,
+            shelf=training.shelf,
+            losses=losses,
+            head=head,
+            owned=owned.numpy(),
+            cohorts=cohorts.numpy(),
+            games=games.numpy(),
+            bias=bias.numpy(),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FactorizationModel(Model):
+    head: np.ndarray  # (head,)
+    owned: np.ndarray  # (games, width) what owning a game adds to a user's embedding
+    cohorts: np.ndarray  # (cohorts, width) what the age of their account adds
+    games: np.ndarray  # (head, width)
+    bias: np.ndarray  # (head,)
+
+    def score(self, libraries: Libraries) -> torch.Tensor:
+        """The log of each game's probability."""
+        users = _embed(self.recipe, libraries, tensor(self.owned), tensor(self.cohorts))
+        likelihood = torch.addmm(tensor(self.bias), users, tensor(self.games).T).log_softmax(1)
+        scores = torch.full((len(libraries), libraries.n_games), UNLIKELY)
+        return scores.index_copy_(1, tensor(self.head), likelihood.clamp_(min=UNLIKELY))
+
+
+def forget_cohorts(libraries: Libraries, random: np.random.Generator) -> Libraries:
+    """Pass some users off as newcomers, so that a model learns to serve those too."""
+    unknown = random.random(len(libraries)) < NEWCOMER_SHARE
+    return replace(libraries, cohort=np.where(unknown, np.nan, libraries.cohort))
+
+
+def _embed(recipe: Recipe, libraries: Libraries, owned: torch.Tensor, cohorts: torch.Tensor) -> torch.Tensor:
+    """(users, width)"""
+    pairs = recipe.weigh(libraries)
+    pairs = scaled(pairs, np.maximum(libraries.per_user(pairs.data), 1) ** -0.5)
+    distance = (tensor(libraries.cohort)[:, None] - torch.linspace(0, 1, COHORTS)) * COHORTS / 1.5
+    return times(pairs, owned) + (-0.5 * distance**2).softmax(1).nan_to_num(0) @ cohorts

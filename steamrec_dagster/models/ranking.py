@@ -1,0 +1,74 @@
+"""The one place where scores become lists."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from steamrec_dagster.models.base import Model, Shelf
+from steamrec_dagster.models.tensors import largest, tensor
+from steamrec_dagster.parallel import spread
+from steamrec_dagster.prepare.cooccurrence import blocks
+from steamrec_dagster.prepare.libraries import Libraries
+
+MAX_PER_SERIES = 3
+RESERVES = 10  # Ranked beyond k, to take the places of a crowding series.
+
+
+@dataclass(frozen=True)
+class Lists:
+    """Best first. A user with fewer than k games left to list has fewer places `filled`."""
+
+    games: np.ndarray  # (users, k)
+    scores: np.ndarray  # (users, k)
+
+    @property
+    def filled(self) -> np.ndarray:
+        filled: np.ndarray = self.scores > -np.inf
+        return filled
+
+
+def top_k(model: Model, libraries: Libraries, k: int, *skip: Libraries) -> Lists:
+    """The best k games for each user: never one that they own, that `skip` gives them, or that nobody plays."""
+    parts = list(spread(rank_block, in_blocks(libraries, *skip), model, k))
+    return Lists(
+        np.concatenate([part.games for part in parts]), np.concatenate([part.scores for part in parts])
+    )
+
+
+def in_blocks(libraries: Libraries, *others: Libraries) -> Iterator[list[Libraries]]:
+    for users in blocks(len(libraries), libraries.n_games):
+        yield [each.take(users) for each in (libraries, *others)]
+
+
+@torch.inference_mode()
+def rank_block(block: list[Libraries], model: Model, k: int) -> Lists:
+    return rank(rule_out(model.score(block[0]), model.shelf, *block), model.shelf, k)
+
+
+def rank(scores: torch.Tensor, shelf: Shelf, k: int) -> Lists:
+    """From (users, games) scores. Past `MAX_PER_SERIES`, the games of one series give way to others."""
+    values, games = (each.numpy() for each in largest(scores, k + RESERVES))
+    crowding = _earlier_alike(shelf.series[games]) >= MAX_PER_SERIES
+    order = np.argsort(np.where(values == -np.inf, 2, crowding).astype(np.int8), axis=1, kind="stable")[:, :k]
+    values = np.minimum.accumulate(np.take_along_axis(values, order, 1), axis=1)
+    return Lists(np.take_along_axis(games, order, 1).astype(np.int32), values)
+
+
+def rule_out(scores: torch.Tensor, shelf: Shelf, *owned: Libraries) -> torch.Tensor:
+    """Sink, in place, what may not be listed."""
+    scores += tensor(np.where(shelf.listable, 0, -np.inf).astype(np.float32))
+    for each in owned:
+        scores.numpy()[each.users, each.games] = -np.inf
+    return scores
+
+
+def _earlier_alike(labels: np.ndarray) -> np.ndarray:
+    """(n, k) How many places before each one in its row have the same label."""
+    places = np.arange(labels.shape[1])
+    grouped, order = np.divmod(np.sort(labels * len(places) + places, axis=1), len(places))
+    first = np.maximum.accumulate(np.where(np.diff(grouped, axis=1, prepend=-1) != 0, places, 0), axis=1)
+    counts = np.empty_like(order)
+    np.put_along_axis(counts, order, places - first, axis=1)
+    return counts

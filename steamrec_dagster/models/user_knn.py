@@ -1,0 +1,47 @@
+"""User-based collaborative filtering. Neighbours come from a bounded pool, so cost is linear in users."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from steamrec_dagster.models.base import Model, Recipe, Training, tunable
+from steamrec_dagster.models.tensors import dense, strongest, unit
+from steamrec_dagster.prepare.libraries import Libraries
+
+POOL = 8_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserKnn(Recipe):
+    """User-based collaborative filtering: what the players with the most similar libraries play."""
+
+    family = "user_knn"
+    max_trials = 6
+    neighbours: float = tunable(100, step=2, most=800)
+    sharpness: float = tunable(2, step=1.5)
+
+    def fit(self, training: Training) -> "UserKnnModel":
+        libraries = training.libraries
+        telling = np.flatnonzero(libraries.sizes >= 2)
+        pool = libraries.take(np.sort(np.random.default_rng(training.seed).permutation(telling)[:POOL]))
+        return UserKnnModel(
+            recipe=self,
+            shelf=training.shelf,
+            tastes=sparse.csr_array(unit(self.weigh(pool)).T),
+            plays=self.weigh(pool.keep(pool.played)),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserKnnModel(Model):
+    recipe: UserKnn
+    tastes: sparse.csr_array  # (games, pool)
+    plays: sparse.csr_array  # (pool, games)
+
+    def score(self, libraries: Libraries) -> torch.Tensor:
+        cosines = dense(unit(self.recipe.weigh(libraries)) @ self.tastes)
+        nearest = strongest(cosines, max(1, round(self.recipe.neighbours)))
+        nearest.data **= self.recipe.sharpness
+        return dense(nearest @ self.plays)

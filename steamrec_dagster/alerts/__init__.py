@@ -1,0 +1,1 @@
+"""Telling people: what to say, when to say it, and getting it delivered."""

@@ -1,0 +1,80 @@
+"""Alerts are kept in the store until every service has taken them."""
+
+import hashlib
+import logging
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from steamrec_dagster.settings import Settings, reveal
+from steamrec_dagster.store import files
+from steamrec_dagster.store.root import Store, now
+
+KEEP_SENT = 50
+
+Kind = Literal["failure", "warning", "success"]
+
+
+@dataclass
+class Alert:
+    kind: Kind
+    title: str
+    body: str
+    at: datetime = field(default_factory=now)
+    pending: bool = True
+    attempts: int = 0
+    delivered_to: list[str] = field(default_factory=list)
+    """A hash of each URL that took it: the URLs are secrets."""
+
+
+@dataclass
+class Outbox:
+    alerts: list[Alert] = field(default_factory=list)
+    standing: dict[str, str] = field(default_factory=dict)
+    """The problems that have been told and are not over: how grave each is, and for a failure, with which log."""
+
+    @property
+    def pending(self) -> list[Alert]:
+        return [alert for alert in self.alerts if alert.pending]
+
+
+def read_outbox(store: Store) -> Outbox:
+    return files.read_record(store.root / "alerts.json", Outbox) or Outbox()
+
+
+def flush(store: Store, outbox: Outbox, settings: Settings) -> None:
+    """Deliver, then save: the disk may be full, and that is worth telling."""
+    deliver(outbox, settings)
+    recent = outbox.alerts[-KEEP_SENT:]
+    outbox.alerts = [alert for alert in outbox.alerts if alert.pending or alert in recent]
+    files.write_record(store.root / "alerts.json", outbox)
+
+
+def deliver(outbox: Outbox, settings: Settings) -> None:
+    urls, down = alert_urls(settings), set()
+    for alert in outbox.pending:
+        for name, url in urls.items():
+            if name in alert.delivered_to or name in down:
+                continue
+            if _send(url, alert):
+                alert.delivered_to.append(name)
+            else:
+                down.add(name)  # One time-out is enough, and later alerts must not overtake this one.
+        alert.attempts += 1
+        alert.pending = not urls.keys() <= set(alert.delivered_to)
+
+
+def alert_urls(settings: Settings) -> dict[str, str]:
+    urls = re.split(r"[\s,]+(?=\w+://)", (reveal(settings.alert_urls) or "").strip())
+    return {hashlib.sha256(url.encode()).hexdigest()[:8]: url for url in urls if url}
+
+
+def _send(url: str, alert: Alert) -> bool:
+    import apprise  # Slow to import.
+
+    logging.getLogger("apprise").disabled = True  # Its messages quote URLs.
+    try:
+        return bool(apprise.Apprise(url).notify(alert.body, alert.title, alert.kind, body_format="text"))
+    except Exception:  # Whatever a service's plug-in raises, the alert is kept and the run goes on.
+        return False

@@ -1,0 +1,41 @@
+"""All checks of a log, as both the graph and `validate` run them."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from steamrec_dagster.checks.export.suite import EXPORT_CHECKS, check_export
+from steamrec_dagster.checks.finding import Finding
+from steamrec_dagster.checks.rows import ROW_CHECKS
+from steamrec_dagster.checks.source import fits_in_memory
+from steamrec_dagster.ingest.log import RawLog
+from steamrec_dagster.settings import Settings
+
+LOG_CHECKS = (*ROW_CHECKS, *EXPORT_CHECKS, fits_in_memory)
+ACCEPTABLE = {check.__name__ for check in EXPORT_CHECKS}
+_WAY_OUT = "If this is deliberate, run `steamrec accept`; for another data set, set another STEAMREC_STORE."
+
+
+def check_log(
+    raw: RawLog,
+    clean: pd.DataFrame,
+    pairs: pd.DataFrame,
+    baseline: pd.DataFrame | None,
+    settings: Settings,
+    *,
+    accepted: bool,
+) -> list[Finding]:
+    """`accepted` says that a person has vouched for this very log: what would block it only warns."""
+    findings = [check(raw, clean, settings) for check in ROW_CHECKS]
+    if clean.empty:
+        return findings
+    for finding in check_export(pairs, baseline, settings):
+        if finding.blocks and accepted:
+            finding = replace(
+                finding, severity="WARN", advice="This log was let through by `steamrec accept`."
+            )
+        elif finding.blocks:
+            finding = replace(finding, advice=f"{finding.advice} {_WAY_OUT}")
+        findings.append(finding)
+    users, games = (len(pairs[column].cat.categories) for column in ("user_id", "game"))
+    return [*findings, fits_in_memory(len(clean), users, games, settings)]

@@ -1,0 +1,48 @@
+"""The log that the next one is compared with, and how a person overrules that comparison."""
+
+from typing import TYPE_CHECKING
+
+from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.store import runs, versions
+from steamrec_dagster.store.outputs import Origin
+from steamrec_dagster.store.root import Decision, Store, now
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def baseline_pairs(store: Store, origin: Origin) -> "pd.DataFrame | None":
+    """The live version's ratings. Only publishing moves the baseline, so a blocked log never becomes it."""
+    version = versions.baseline(store, origin)
+    return versions.load(store, version, "ratings") if version else None
+
+
+def is_accepted(store: Store, origin: Origin) -> bool:
+    """An acceptance is for one log, and is spent once another log has been published."""
+    version = versions.baseline(store, origin)
+    return any(
+        decision.subject == origin.fingerprint
+        and (
+            not version
+            or decision.at > version.published_at
+            or version.origin.fingerprint == origin.fingerprint
+        )
+        for decision in store.state().accepted
+    )
+
+
+def accept(store: Store, acceptable: set[str], note: str) -> list[str]:
+    """Vouch for the log that the last run blocked. Returns the checks that will now only warn."""
+    run = runs.latest(store)
+    blocking = [finding.name for _, finding in run.failed if finding.blocks] if run else []
+    if not run or not run.origin or not blocking:
+        raise SteamrecError("There is nothing to accept: no check blocked the last run.")
+    if firm := [name for name in blocking if name not in acceptable]:
+        raise SteamrecError(
+            f"{', '.join(firm)} cannot be accepted. Fix the cause, or change the check's setting."
+        )
+    decision = Decision(
+        now(), run.origin.fingerprint, f"Accepted despite {', '.join(blocking)}. {note}".strip()
+    )
+    store.update(accepted=[*store.state().accepted, decision], settled=None)
+    return blocking

@@ -1,7 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+
+from steamrec_dagster.sample.generate import generate
+from tests.driving import isolation, materialize, write_log
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +14,36 @@ def real_data():
     if not folder:
         pytest.skip("set STEAMREC_TEST_DATA to a folder with steam-200k.csv and steam-store-games.csv")
     return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path):
+    """Each test has its own working folder and store, and none of the developer's settings."""
+    with isolation(tmp_path):
+        yield
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture(scope="session")
+def log():
+    """A small log that is not the bundled sample, so it counts as real data. Do not change it in place."""
+    return generate(seed=7, users=150)[0]
+
+
+@pytest.fixture(scope="session")
+def first_run(tmp_path_factory, log):
+    folder = tmp_path_factory.mktemp("first_run")
+    with isolation(folder):
+        assert materialize(write_log(log, folder / "log.csv")).success
+    return folder
+
+
+@pytest.fixture
+def published(first_run, store):
+    """A copy of a store in which `log` has been published once."""
+    shutil.copytree(first_run / "store", store)
+    return store

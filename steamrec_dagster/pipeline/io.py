@@ -1,0 +1,34 @@
+"""All that passes between assets passes through here, which is why there is no way round a gate."""
+
+from typing import Any
+
+import dagster as dg
+
+from steamrec_dagster.pipeline.gate import RUN
+from steamrec_dagster.pipeline.run import Run
+from steamrec_dagster.store import outputs
+
+
+class StoreIO(dg.IOManager):
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    def load_input(self, context: dg.InputContext) -> Any:
+        name, record = context.asset_key.path[-1], self.run.record
+        with self.run.attempt(context.op_def.name):
+            record.origin = outputs.current(self.run.store, name).origin
+            return outputs.get(self.run.store, name)
+
+    def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
+        name, record = context.asset_key.path[-1], self.run.record
+        inputs = [each.name for each in context.op_def.input_defs if not each.dagster_type.is_nothing]
+        with self.run.attempt(name):
+            outputs.put(self.run.store, name, obj, inputs, self.run.origin, record.findings[name])
+            record.made.append(name)
+
+
+@dg.io_manager(
+    required_resource_keys={RUN}, description="Parquet and safetensors in the store, with lineage."
+)
+def store_io(context: dg.InitResourceContext) -> StoreIO:
+    return StoreIO(getattr(context.resources, RUN))

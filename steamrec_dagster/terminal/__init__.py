@@ -1,0 +1,1 @@
+"""What the commands do and print. `cli` imports these late, so that it starts at once."""

@@ -69,8 +69,8 @@ def name_games(rows: pd.DataFrame, catalog: pd.DataFrame) -> tuple[pd.DataFrame,
         names[taken] += " (" + names.index[taken].astype("str") + ")"
     names.index = names.index.astype("str")
 
-    by_id = distinct(rows["app_id"]).map(names).fillna("").astype("str")
+    by_id = distinct(rows["app_id"]).map(names).astype("str").fillna("")
     positions = np.where(identified, codes(rows["app_id"]), codes(rows["game"]) + np.int32(len(by_id)))
     game = coded(positions, pd.concat([by_id, distinct(rows["game"])]))
-    title = catalog["app_id"].astype("str").map(names).fillna(catalog["title"]).astype("str")
+    title = catalog["app_id"].astype("str").map(names).astype("str").fillna(catalog["title"])
     return rows.assign(game=game), catalog.assign(title=title)

@@ -14,6 +14,7 @@ from steamrec_dagster.ingest.values import (
     identifier,
     keyword,
     numbers,
+    per_row,
     respell,
     tidy,
     without_unused,
@@ -71,7 +72,7 @@ def _events(cells: pd.DataFrame, decimal: str) -> pd.DataFrame:
         "user_id": respell(cells["user_id"], identifier),
         "game": game,
         "action": action,
-        "value": value,
+        "value": pd.Series(value, copy=False),
         "app_id": app_id,
         "review": respell(cells.get("review", absent), keyword),
     }
@@ -97,17 +98,18 @@ def _implied_action(cells: pd.DataFrame, value: NDArray[np.float64], no_time: ND
 
 
 def _is(column: pd.Series, *texts: str) -> NDArray[np.bool_]:
-    return np.asarray(distinct(column).isin(texts))[codes(column)]
+    return per_row(column, distinct(column).isin(texts))
 
 
 def _reasons(rows: pd.DataFrame, fault: pd.Series) -> pd.Series:
     """Why each row is bad, or "". A malformed row has that reason alone, as its fields mean nothing."""
     checks = [(check, rows[name]) for name, column in VALID_ROW.columns.items() for check in column.checks]
     checks += [(check, rows) for check in VALID_ROW.checks]
-    failed, broken = [], np.zeros(len(rows), np.uint16)  # A bit for each check that any row fails.
+    failed: list[str] = []
+    broken = np.zeros(len(rows), np.int16)  # A bit for each of the `failed` checks.
     for check, subject in checks:
         if not (result := check(subject)).check_passed:
-            broken |= ~result.check_output.to_numpy() * np.uint16(1 << len(failed))
+            broken |= ~result.check_output.to_numpy() * np.int16(1 << len(failed))
             failed.append(check.error)
     spelled = [
         "; ".join(reason for bit, reason in enumerate(failed) if bits >> bit & 1)

@@ -54,7 +54,7 @@ def current(files: list[File], is_log: Callable[[File], bool], options: ReadOpti
 
 def _export(file: File) -> str:
     """A reply is named for its user, and it is its folder that makes an export."""
-    return file.name.rpartition("/")[0] if file.is_json else file.name
+    return file.folder if file.is_json else file.name
 
 
 def _date(file: File) -> str:

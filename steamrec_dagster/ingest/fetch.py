@@ -2,12 +2,12 @@
 
 import gzip
 import hashlib
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -24,7 +24,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq", ".json", ".gz", ".zip")
 
 @dataclass(frozen=True)
 class File:
-    url: str
+    url: str = field(repr=False)
     """A path or URL, which may hold credentials."""
     name: str
     """What to call it in messages, which holds none."""
@@ -33,6 +33,10 @@ class File:
     @property
     def is_json(self) -> bool:
         return self.name.lower().removesuffix(".gz").endswith(".json")
+
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
 
     @property
     def stem(self) -> str:
@@ -75,6 +79,8 @@ def reaching(url: str) -> Iterator[None]:
 
 
 def file_system(url: str) -> tuple[Any, str]:
+    if not is_url(url):
+        return fsspec.filesystem("file"), url
     if is_web(url):
         from aiohttp import ClientTimeout
 
@@ -128,7 +134,8 @@ def unpacked(file: File, path: Path, options: ReadOptions) -> Iterator[list[File
         yield [File(str(path), file.name, file.modified)]
         return
     with TemporaryDirectory(prefix="steamrec-") as folder:
-        members, size = [], 0
+        members: list[File] = []
+        size = 0
         for name, modified, packed in _members(file, path, options):
             members.append(File(f"{folder}/{len(members)}", name, modified))
             with Path(members[-1].url).open("wb") as plain:
@@ -183,10 +190,4 @@ def _members(
             except RuntimeError as error:  # A password, or a method that Python lacks.
                 raise SteamrecError(f"cannot be unpacked ({error}). Unpack it first.") from None
             with member, gzip.open(member) if name.lower().endswith(".gz") else member as content:
-                yield (
-                    name,
-                    datetime(
-                        *(max(1, part) for part in entry.date_time[:3]), *entry.date_time[3:]
-                    ).timestamp(),
-                    content,
-                )
+                yield name, time.mktime((*entry.date_time, 0, 0, -1)), content

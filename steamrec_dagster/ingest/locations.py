@@ -25,9 +25,10 @@ def redact(text: str) -> str:
 
 def redact_quoted(text: str, url: str) -> str:
     """Like `redact`, for a library's message, which may quote pieces of `url` without their scheme."""
-    secrets = [piece for userinfo in _USERINFO.findall(url) for piece in re.split("[:/@]", userinfo)[1:]]
+    logins = _USERINFO.findall(url)
+    passwords = [piece for login in logins for piece in re.split("[:/@]", login)[1:]]
     text = redact(text)
-    for secret in filter(None, [*secrets, url.partition("?")[2] if is_url(url) else ""]):
+    for secret in filter(None, [*logins, *passwords, url.partition("?")[2] if is_web(url) else ""]):
         text = text.replace(secret, "***")
     return text
 

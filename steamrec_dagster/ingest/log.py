@@ -59,7 +59,7 @@ def read_log(source: str, catalog: str | None, options: ReadOptions) -> RawLog:
     }
     notes = [note for contents in [*read, named] for note in contents.notes]
     notes += [f"{what}: {count:,}." for what, count in tallies.items() if count]
-    notes += [f"Not read as play logs: {', '.join(list(passed_over)[:10])}."] if passed_over else []
+    notes += [f"Files that hold no play log: {', '.join(list(passed_over)[:10])}."] if passed_over else []
     return RawLog(
         rows=rows,
         rejected=rejected,

@@ -1,5 +1,6 @@
 """Reading the files of a source one by one. This is the work that a cluster can share."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,7 @@ def batches(files: list[File]) -> list[list[File]]:
 
 def read_batch(files: list[File], options: ReadOptions) -> Contents:
     contents = Contents()
-    replies: dict[File, list[Any]] = {}
+    replies: dict[str, dict[File, list[Any]]] = defaultdict(dict)
     for file in files:
         with local_copy(file, options) as path, unpacked(file, path, options) as members:
             contents.digests[file.name] = digest(file, path)
@@ -58,10 +59,10 @@ def read_batch(files: list[File], options: ReadOptions) -> Contents:
                     elif is_other_json(member, options):
                         contents.passed_over[member.name] = "is not a GetOwnedGames reply."
                     else:
-                        replies[member] = owned_games(member, options)
-    if replies:
-        contents.private = sum(not games for games in replies.values())
-        contents.parts.append(Part([file.name for file in replies], *judge(reply_table(replies), "")))
+                        replies[member.folder][member] = owned_games(member, options)
+    for folder in replies.values():
+        contents.private += sum(not games for games in folder.values())
+        contents.parts.append(Part([file.name for file in folder], *judge(reply_table(folder), "")))
     return contents
 
 

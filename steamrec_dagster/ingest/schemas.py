@@ -2,8 +2,12 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pandera.pandas import Check, Column, DataFrameSchema
+
+from steamrec_dagster.ingest.values import distinct, per_row
 
 MAX_HOURS = 250_000  # Steam opened in September 2003; a constant keeps verdicts the same from day to day.
 
@@ -12,18 +16,23 @@ _INEXACT = r"\d+[.,]\d+([eE][+-]?\d+)?|\d+[eE]\+\d+"
 _CONTROL = r"[\x00-\x1f\x7f]"
 
 
-def _text_rule(reason: str, holds: Callable[[pd.Series], pd.Series]) -> Check:
-    """A check of a categorical column that looks at each distinct value once."""
-
-    def check(column: pd.Series) -> bool | pd.Series:
-        good = holds(pd.Series(column.cat.categories, dtype="str")).to_numpy()
-        return bool(good.all()) or pd.Series(good[column.array.codes], column.index)  # type: ignore[attr-defined]
+def _rule(reason: str, holds: Callable[..., ArrayLike]) -> Check:
+    def check(rows: pd.Series | pd.DataFrame) -> bool | pd.Series:
+        good = np.asarray(holds(rows))
+        # Given a plain True, pandera has no failure cases to look for.
+        return bool(good.all()) or pd.Series(good, rows.index)
 
     return Check(check, name=reason, error=reason, ignore_na=False)
 
 
-def _rule(reason: str, holds: Callable[..., pd.Series]) -> Check:
-    return Check(holds, name=reason, error=reason, ignore_na=False)
+def _text_rule(reason: str, holds: Callable[[pd.Series], pd.Series]) -> Check:
+    """A rule for a categorical column, which looks at each distinct value once."""
+
+    def rows_hold(column: pd.Series) -> ArrayLike:
+        good = holds(distinct(column))
+        return True if good.all() else per_row(column, good)
+
+    return _rule(reason, rows_hold)
 
 
 _EVENT = {

@@ -97,10 +97,16 @@ def list_files(source: str, what: str) -> list[File]:
             f"{redact(source)}: there is no such file, and no folder or pattern that holds a file ending in "
             f"{', '.join(SUFFIXES)}."
         )
-    # Whatever the URL says before the path, such as a host and a login, holds for every match.
-    prefix = location.partition(root)[0] if is_url(location) and not location.startswith("file:") else ""
+
+    def url(name: str) -> str:
+        if name == path:
+            return location
+        # What a URL says before its path, such as a host and a login, holds for every match.
+        before, same, _ = location.rpartition(path)
+        return before + name if same else str(system.unstrip_protocol(name))
+
     return [
-        File(prefix + name, redact(name.removeprefix(root).lstrip("/")), _modified(info))
+        File(url(name), redact(name.removeprefix(root).lstrip("/")), _modified(info))
         for name, info in sorted(found.items())
     ]
 

@@ -12,11 +12,9 @@ from numpy.typing import NDArray
 
 from steamrec_dagster.ingest import delimited
 from steamrec_dagster.ingest.fetch import require_unpacked_size, starts_with
-from steamrec_dagster.ingest.layouts import Layout, find_layout
+from steamrec_dagster.ingest.layouts import HEAD, Layout, find_layout
 from steamrec_dagster.ingest.options import ReadOptions
-from steamrec_dagster.ingest.values import as_cells, constant
-
-_HEAD = 500
+from steamrec_dagster.ingest.values import as_cells, constant, distinct
 
 
 @dataclass(frozen=True)
@@ -34,13 +32,13 @@ def look(path: Path, options: ReadOptions) -> Layout:
     with pq.ParquetFile(path) as file:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         require_unpacked_size(sum(group.total_byte_size for group in groups), options)
-        head = next(file.iter_batches(_HEAD), file.schema_arrow.empty_table())
+        head = next(file.iter_batches(HEAD), file.schema_arrow.empty_table())
     return look_at_frame(head.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True), options)
 
 
 def look_at_frame(frame: pd.DataFrame, options: ReadOptions) -> Layout:
     rows = [
-        ["" if cell is pd.NA else str(cell).strip() for cell in row] for row in frame[:_HEAD].to_numpy(object)
+        ["" if cell is pd.NA else str(cell).strip() for cell in row] for row in frame[:HEAD].to_numpy(object)
     ]
     return find_layout([[str(name) for name in frame.columns], *rows], options.columns)
 
@@ -55,7 +53,10 @@ def read_table(path: Path, layout: Layout, options: ReadOptions) -> Table:
         return typed_table(columns, options)
     cells = delimited.parse(path, layout, options)
     text = partial(delimited.original_text, path, layout, options, cells["line"].to_numpy())
-    return Table(cells, text, options.decimal)
+    time = cells.get("hours", cells.get("minutes"))
+    # Thousands points come with semicolons or decimal commas. Without either, 1.250 is not in doubt.
+    plain = layout.separator != ";" and time is not None and not distinct(time).str.contains(",").any()
+    return Table(cells, text, "point" if plain and options.decimal == "auto" else options.decimal)
 
 
 def typed_table(columns: dict[str, pd.Series], options: ReadOptions) -> Table:

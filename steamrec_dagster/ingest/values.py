@@ -2,12 +2,13 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from steamrec_dagster.errors import SteamrecError
 
@@ -20,6 +21,7 @@ KEYWORDS = {
 
 _WHOLE = "([0-9]+|[1-9][0-9]?[0-9]?([{group} '][0-9][0-9][0-9])+)"
 _NUMBER = "[+-]?(" + _WHOLE + "([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][+-]?[0-9]+)?"
+_GROUPED = "[1-9][0-9]{0,2}([., ][0-9]{3})"
 _MARKS = {"point": {"mark": ".", "group": ","}, "comma": {"mark": ",", "group": "."}}
 
 
@@ -35,7 +37,7 @@ def coded(positions: NDArray[np.integer], spellings: pd.Series | Sequence[str]) 
     """The categorical column `spellings[positions]`. Spellings may repeat."""
     merged, categories = pd.factorize(pd.Series(spellings, dtype="str"))
     if len(categories) < len(merged):
-        positions = merged.astype(np.int32)[positions]
+        positions = merged.astype(np.min_scalar_type(-len(merged)))[positions]
     return pd.Series(pd.Categorical.from_codes(positions, categories, validate=False), copy=False)
 
 
@@ -44,13 +46,15 @@ def constant(text: str, rows: int) -> pd.Series:
 
 
 def respell(column: pd.Series, spell: Callable[[pd.Series], pd.Series]) -> pd.Series:
-    return coded(codes(column), spell(distinct(column)))
+    spellings = spell(distinct(column))
+    return column if spellings.equals(distinct(column)) else coded(codes(column), spellings)
 
 
 def as_cells(column: pd.Series) -> pd.Series:
     """A typed column as the text that a CSV file would hold."""
     positions, values = pd.factorize(column)
-    return coded(np.where(positions < 0, len(values), positions), [*values.astype("str"), ""])
+    spellings = pd.concat([pd.Series(values.astype("str")).fillna(""), pd.Series([""])])
+    return coded(np.where(positions < 0, len(values), positions), spellings)
 
 
 def without_unused(column: pd.Series) -> pd.Series:
@@ -59,6 +63,11 @@ def without_unused(column: pd.Series) -> pd.Series:
     if used.all():
         return column
     return coded((used.cumsum(dtype=np.int32) - 1)[codes(column)], distinct(column)[used])
+
+
+def per_row(column: pd.Series, by_spelling: ArrayLike) -> NDArray[Any]:
+    """Something worked out for each of `distinct(column)`, for each row."""
+    return np.asarray(np.asarray(by_spelling)[codes(column)])
 
 
 def tidy(texts: pd.Series) -> pd.Series:
@@ -72,16 +81,19 @@ def tidy(texts: pd.Series) -> pd.Series:
 
 
 def identifier(texts: pd.Series) -> pd.Series:
-    """Ids, of which `123.0` is `123`. Past 15 digits a float has lost some, so its point stays."""
+    """Ids that were formatted as numbers: `123.0` is `123`, and `1,234,567` is `1234567`."""
     texts = tidy(texts)
-    if texts.str.endswith((".0", ",0", ".00", ",00")).any():
-        return texts.str.replace(r"^([0-9]{1,15})[.,]0+$", r"\1", regex=True)
-    return texts
+    if not texts.str.contains("[., ]").any():
+        return texts
+    if texts.str.fullmatch(_GROUPED + "{2,}").any():  # With one group it could be a fraction.
+        texts = texts.mask(texts.str.fullmatch(_GROUPED + "+"), texts.str.replace("[., ]", "", regex=True))
+    # Past 15 digits a float has lost some, so its point stays and it is quarantined.
+    return texts.str.replace(r"^([0-9]{1,15})[.,]0+$", r"\1", regex=True)
 
 
 def keyword(texts: pd.Series) -> pd.Series:
     words = tidy(texts).str.normalize("NFKC").str.lower()
-    return words.map(KEYWORDS).fillna(words).astype("str")
+    return words.map(KEYWORDS).astype("str").fillna(words)
 
 
 def numbers(column: pd.Series, decimal: str) -> NDArray[np.float64]:
@@ -89,16 +101,16 @@ def numbers(column: pd.Series, decimal: str) -> NDArray[np.float64]:
     texts = tidy(distinct(column))
     point, comma = _parse(texts, "point"), _parse(texts, "comma")
     if decimal != "auto":
-        return (point if decimal == "point" else comma)[codes(column)]
+        return per_row(column, point if decimal == "point" else comma)
     only_point, only_comma = np.isnan(comma) & ~np.isnan(point), np.isnan(point) & ~np.isnan(comma)
-    ambiguous = np.abs(point - comma) > 0
+    ambiguous = (point < comma) | (point > comma)
     if ambiguous.any() and only_point.sum() == only_comma.sum():
         raise SteamrecError(
             f"{texts[ambiguous].iloc[0]} could hold a decimal mark or a thousands separator, and no other "
             "number tells which. Set STEAMREC_DECIMAL to point or comma."
         )
     use_comma = only_comma | (ambiguous & (only_comma.sum() > only_point.sum()))
-    return np.where(use_comma, comma, point)[codes(column)]
+    return per_row(column, np.where(use_comma, comma, point))
 
 
 def _parse(texts: pd.Series, decimal: str) -> NDArray[np.float64]:

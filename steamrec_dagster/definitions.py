@@ -25,9 +25,9 @@ def build(settings: Settings) -> dg.Definitions:
         assets=[fresh if each.key == fresh.key else each for each in assets],
         jobs=[dg.define_asset_job(automation.JOB, assets, description="The whole graph.")],
         schedules=[automation.schedule(settings.schedule, running=_has_real_source(settings))],
-        sensors=[automation.source_changed, automation.watchdog],
+        sensors=automation.sensors(settings.settle_seconds),
         resources={RUN: run_resource, IO: store_io},
-        # A process for each step would spend longer on imports than on the work, and split the run's one alert.
+        # A process for each step would spend longer on imports than on work, and split the run's one alert.
         executor=dg.in_process_executor,
     )
 

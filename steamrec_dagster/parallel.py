@@ -2,10 +2,11 @@
 
 import os
 import sys
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from itertools import chain, islice
@@ -19,6 +20,7 @@ Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 CONNECT_SECONDS = 10
+REPLACE_SECONDS = 120  # For a worker to come back, once all have died.
 
 _clients: list[Any] = []
 _inside = ContextVar("inside", default=False)  # Work that was spread is not spread again.
@@ -32,14 +34,11 @@ def spread(work: Callable[..., Result], parts: Iterable[Part], *shared: Any) -> 
     if len(first) < 2 or _inside.get():
         yield from (work(part, *shared) for part in parts)
     elif _clients:
-        client = _clients[-1]
-        # A task rather than scattered data, so that Dask can make it again if its worker dies.
-        job = client.submit(partial(partial, _alone, work, shared), pure=False)
-        submit = partial(client.submit, _call, job, pure=False)
-        yield from _in_order(submit, parts, 2 * max(1, sum(client.nthreads().values())))
+        yield from _on_cluster(_clients[-1], partial(_alone, work, shared), parts)
     else:
         with ThreadPoolExecutor(CORES) as pool, one_thread():
-            yield from _in_order(partial(pool.submit, _alone, work, shared), parts, 2 * CORES)
+            futures = (pool.submit(_alone, work, shared, part) for part in parts)
+            yield from (future.result() for future in _ahead(futures, 2 * CORES))
 
 
 @contextmanager
@@ -73,11 +72,9 @@ def cluster(address: str | None) -> Iterator[None]:
         raise SteamrecError(
             f"No Dask scheduler answers at {redact(address)}. Start it, or unset STEAMREC_CLUSTER."
         ) from error
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
-        except TimeoutError as error:
-            raise SteamrecError(f"The Dask scheduler at {redact(address)} has no workers.") from error
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # A model has to get there somehow.
+        _require_workers(client, CONNECT_SECONDS)
         _clients.append(client)
         try:
             yield
@@ -96,17 +93,38 @@ def _alone(work: Callable[..., Result], shared: tuple[Any, ...], part: Any) -> R
         _inside.reset(token)
 
 
+def _on_cluster(client: Any, job: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
+    # A task rather than scattered data, so that Dask can make it again if its worker dies.
+    shared = client.submit(partial(partial, job), pure=False)
+    futures = (client.submit(_call, shared, part, pure=False) for part in parts)
+    for future in _ahead(futures, 2 * max(1, sum(client.nthreads().values()))):
+        yield _result(client, future)
+
+
 def _call(job: Callable[[Part], Result], part: Part) -> Result:
     return job(part)
 
 
-def _in_order(
-    submit: Callable[[Part], Future[Result]], parts: Iterable[Part], ahead: int
-) -> Iterator[Result]:
-    running: deque[Future[Result]] = deque()
-    for part in parts:
-        running.append(submit(part))
-        if len(running) > ahead:
-            yield running.popleft().result()
+def _result(client: Any, future: Any) -> Any:
+    """Dask would wait for ever for workers that are all gone."""
+    while not future.done():
+        with suppress(TimeoutError):
+            return future.result(timeout=CONNECT_SECONDS)
+        _require_workers(client, REPLACE_SECONDS)
+    return future.result()
+
+
+def _require_workers(client: Any, seconds: float) -> None:
+    try:
+        client.wait_for_workers(1, timeout=seconds)
+    except TimeoutError as error:
+        address = redact(client.scheduler.address)
+        raise SteamrecError(f"The Dask scheduler at {address} has no workers.") from error
+
+
+def _ahead(futures: Iterator[Part], count: int) -> Iterator[Part]:
+    """The same futures, with `count` more of them submitted than have been handed on."""
+    running = deque(islice(futures, count))
     while running:
-        yield running.popleft().result()
+        running.extend(islice(futures, 1))
+        yield running.popleft()

@@ -4,7 +4,6 @@ import re
 
 from steamrec_dagster.alerts.outbox import Alert, Kind, Outbox
 from steamrec_dagster.checks.finding import Finding
-from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.ingest.locations import redact
 from steamrec_dagster.store import versions
 from steamrec_dagster.store.root import Store
@@ -62,8 +61,8 @@ def tell_of_staleness(outbox: Outbox, finding: Finding, live: str) -> None:
 def what_is_live(store: Store) -> str:
     try:
         live = versions.live(store)
-    except SteamrecError as error:
-        return str(error)
+    except Exception as error:  # A store that is out of reach is when an alert matters most.
+        return f"What is live is not known: {error}"
     return (
         f"Live: version {live.name}, from {live.published_at:%Y-%m-%d %H:%M} UTC."
         if live

@@ -32,7 +32,8 @@ class Alert:
 class Outbox:
     alerts: list[Alert] = field(default_factory=list)
     standing: dict[str, str] = field(default_factory=dict)
-    """The problems that have been told and are not over: how grave each is, and for a failure, with which log."""
+    """The problems that were told and are not over: how grave each is, and for a failure, with which log."""
+    tried_at: datetime | None = None
 
     @property
     def pending(self) -> list[Alert]:
@@ -43,16 +44,20 @@ def read_outbox(store: Store) -> Outbox:
     return files.read_record(store.root / "alerts.json", Outbox) or Outbox()
 
 
-def flush(store: Store, outbox: Outbox, settings: Settings) -> None:
-    """Deliver, then save: the disk may be full, and that is worth telling."""
-    deliver(outbox, settings)
+def save_outbox(store: Store, outbox: Outbox) -> None:
     recent = outbox.alerts[-KEEP_SENT:]
     outbox.alerts = [alert for alert in outbox.alerts if alert.pending or alert in recent]
     files.write_record(store.root / "alerts.json", outbox)
 
 
+def flush(store: Store, outbox: Outbox, settings: Settings) -> None:
+    """Deliver, then save: the disk may be full, and that is worth telling."""
+    deliver(outbox, settings)
+    save_outbox(store, outbox)
+
+
 def deliver(outbox: Outbox, settings: Settings) -> None:
-    urls, down = alert_urls(settings), set()
+    urls, down, outbox.tried_at = alert_urls(settings), set(), now()
     for alert in outbox.pending:
         for name, url in urls.items():
             if name in alert.delivered_to or name in down:
@@ -75,6 +80,9 @@ def _send(url: str, alert: Alert) -> bool:
 
     logging.getLogger("apprise").disabled = True  # Its messages quote URLs.
     try:
-        return bool(apprise.Apprise(url).notify(alert.body, alert.title, alert.kind, body_format="text"))
+        service = apprise.Apprise(url)
+        # A message that is refused for its length would hold up all later ones for ever.
+        body = alert.body[: max(service[0].body_maxlen - len(alert.title) - 2, 1)]
+        return bool(service.notify(body, alert.title, alert.kind, body_format="text"))
     except Exception:  # Whatever a service's plug-in raises, the alert is kept and the run goes on.
         return False

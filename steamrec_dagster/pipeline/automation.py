@@ -1,88 +1,115 @@
 """Retraining that can be left alone."""
 
-import time
+from datetime import timedelta
 
 import dagster as dg
 
-from steamrec_dagster.alerts.message import tell_of_staleness, what_is_live
-from steamrec_dagster.alerts.outbox import flush, read_outbox
-from steamrec_dagster.checks.source import source_is_fresh
+from steamrec_dagster.alerts.watch import close_abandoned, keep_watch
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.ingest.sources import survey
-from steamrec_dagster.pipeline.run import STAMP_TAG, close_abandoned
-from steamrec_dagster.settings import load_settings
+from steamrec_dagster.pipeline.run import STAMP_TAG, bury
+from steamrec_dagster.settings import Settings, load_settings
+from steamrec_dagster.store import runs
 from steamrec_dagster.store.lock import Busy
-from steamrec_dagster.store.root import now, open_store
-from steamrec_dagster.store.source import reason_to_skip, seconds_until_settled
+from steamrec_dagster.store.root import Store, now, open_store
+from steamrec_dagster.store.source import glance, reason_to_skip, seconds_until_settled
 from steamrec_dagster.store.stamp import stamp
 
 JOB = "retrain"
-RETRY_SECONDS = 900
-_WAITING = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING]
+RETRY_AFTER = timedelta(minutes=15)
+STARTS_WITHIN = timedelta(minutes=5)
+"""A run that has not taken the store by then is dead, whatever Dagster says."""
 
-
-def retrain_if_changed(instance: dg.DagsterInstance, *, patient: bool) -> dg.RunRequest | dg.SkipReason:
-    """A `patient` caller will ask again soon. For another, the run itself waits for the source, or reports it."""
-    settings = load_settings()
-    try:
-        store = open_store(settings)
-        source, catalog = store.sources(settings)
-        if source == "sample":
-            return dg.SkipReason(
-                "There is no real source. Set STEAMREC_SOURCE, or use `steamrec run SOURCE`."
-            )
-        if instance.get_run_ids(dg.RunsFilter(job_name=JOB, statuses=_WAITING), limit=1):
-            return dg.SkipReason("A run is about to start.")
-        with store.locked():
-            close_abandoned(store, settings)
-        seen = survey(source, catalog, settings)
-        current = stamp(seen.fingerprint, settings)
-        if reason := reason_to_skip(store, current):
-            return dg.SkipReason(reason)
-    except SteamrecError as error:
-        skip = patient or isinstance(error, Busy)
-        return dg.SkipReason(str(error)) if skip else dg.RunRequest(tags={STAMP_TAG: ""})
-    if patient and seconds_until_settled(seen, settings):
-        return dg.SkipReason("The source changed moments ago, and may still be being written.")
-    return dg.RunRequest(tags={STAMP_TAG: current})
+Answer = dg.RunRequest | dg.SkipReason
 
 
 def schedule(cron: str, *, running: bool) -> dg.ScheduleDefinition:
     status = dg.DefaultScheduleStatus.RUNNING if running else dg.DefaultScheduleStatus.STOPPED
 
-    @dg.schedule(cron_schedule=cron, job_name=JOB, default_status=status)
-    def retraining(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+    @dg.schedule(cron_schedule=cron, execution_timezone="UTC", job_name=JOB, default_status=status)
+    def retraining(context: dg.ScheduleEvaluationContext) -> Answer:
         """Retrains, unless data, settings and code are unchanged."""
-        return retrain_if_changed(context.instance, patient=False)
+        settings = load_settings()
+        try:
+            store = open_store(settings)
+            if reason := _reason_to_wait(store, settings, context.instance):
+                return dg.SkipReason(reason)
+            return _answer(store, stamp(survey(*store.sources(settings), settings).fingerprint, settings))
+        except SteamrecError:
+            # The run waits for a source that is being written, and tells of one that cannot be read.
+            return dg.RunRequest(tags={STAMP_TAG: ""})
 
     return retraining
 
 
-@dg.sensor(job_name=JOB, minimum_interval_seconds=60)
-def source_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+def sensors(settle_seconds: float) -> list[dg.SensorDefinition]:
+    interval = int(min(max(settle_seconds, 1), 60))
+    return [
+        dg.sensor(job_name=JOB, minimum_interval_seconds=interval)(source_changed),
+        dg.sensor(minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)(watchdog),
+    ]
+
+
+def source_changed(context: dg.SensorEvaluationContext) -> Answer:
     """Retrains as soon as the source has changed and settled. Off until you turn it on."""
-    answer = retrain_if_changed(context.instance, patient=True)
-    if isinstance(answer, dg.RunRequest):
-        asked, _, when = (context.cursor or "").partition(" ")
-        if asked == answer.tags[STAMP_TAG] and time.time() - float(when) < RETRY_SECONDS:
-            return dg.SkipReason(f"A run that crashed is tried again after {RETRY_SECONDS // 60} minutes.")
-        context.update_cursor(f"{answer.tags[STAMP_TAG]} {time.time()}")
+    settings = load_settings()
+    try:
+        store = open_store(settings)
+        if reason := _reason_to_wait(store, settings, context.instance):
+            return dg.SkipReason(reason)
+        seen = glance(*store.sources(settings))
+        if seconds_until_settled(seen, settings):
+            return dg.SkipReason("The source changed moments ago, and may still be being written.")
+        # The cursor pairs the files' names and times with their content's stamp, to read them only once.
+        listing, _, current = (context.cursor or "").partition(" ")
+        if not seen.fingerprint or listing != stamp(seen.fingerprint, settings):
+            current = stamp(survey(*store.sources(settings), settings).fingerprint, settings)
+            context.update_cursor(f"{stamp(seen.fingerprint, settings)} {current}")
+        answer, last = _answer(store, current), runs.latest(store)
+    except SteamrecError as error:
+        return dg.SkipReason(str(error))
+    failed_at = last.finished_at if last and last.errors and last.stamp == current else None
+    if isinstance(answer, dg.RunRequest) and failed_at and now() - failed_at < RETRY_AFTER:
+        return dg.SkipReason(
+            f"The last run failed. It is tried again at {failed_at + RETRY_AFTER:%H:%M} UTC."
+        )
     return answer
 
 
-@dg.sensor(minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)
-def watchdog() -> dg.SkipReason:
+def watchdog(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     """Tells what no run can: that a run was killed, or the source is stale. Retries undelivered alerts."""
     settings = load_settings()
     store = open_store(settings)
     try:
-        with store.locked():
-            close_abandoned(store, settings)
-            outbox = read_outbox(store)
-            freshness = source_is_fresh(store.state().changed_at, now(), settings)
-            tell_of_staleness(outbox, freshness, what_is_live(store))
-            if outbox.pending:
-                flush(store, outbox, settings)
+        _require_idle(store, settings, context.instance)
+        return dg.SkipReason(keep_watch(store, settings))
     except Busy as busy:
         return dg.SkipReason(str(busy))
-    return dg.SkipReason(f"{freshness.summary} Undelivered alerts: {len(outbox.pending)}.")
+
+
+def _answer(store: Store, current: str) -> Answer:
+    reason = reason_to_skip(store, current)
+    return dg.SkipReason(reason) if reason else dg.RunRequest(tags={STAMP_TAG: current})
+
+
+def _reason_to_wait(store: Store, settings: Settings, instance: dg.DagsterInstance) -> str | None:
+    if store.sources(settings)[0] == "sample":
+        return "There is no real source. Set STEAMREC_SOURCE, or use `steamrec run SOURCE`."
+    try:
+        _require_idle(store, settings, instance)
+    except Busy as busy:
+        return str(busy)
+    status = dg.DagsterRunStatus
+    starting = [status.NOT_STARTED, status.STARTING, status.STARTED]
+    coming = [
+        dg.RunsFilter(job_name=JOB, statuses=[status.QUEUED]),
+        dg.RunsFilter(job_name=JOB, statuses=starting, updated_after=now() - STARTS_WITHIN),
+    ]
+    return "A run is under way." if any(instance.get_run_ids(each, limit=1) for each in coming) else None
+
+
+def _require_idle(store: Store, settings: Settings, instance: dg.DagsterInstance) -> None:
+    """Only the lock tells a running run from a killed one. With neither, a tick leaves it alone."""
+    if (last := runs.latest(store)) and last.outcome == "running":
+        with store.locked():
+            bury(close_abandoned(store, settings), instance)

@@ -4,22 +4,25 @@ It is a Dagster resource, so it works with no daemon, and its end is the end of 
 """
 
 import logging
+import sys
+import traceback
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 
 import dagster as dg
 
 from steamrec_dagster.alerts.message import tell_of_run, what_is_live
 from steamrec_dagster.alerts.outbox import Outbox, deliver, flush, read_outbox
+from steamrec_dagster.alerts.watch import KILLED, close_abandoned
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.ingest.locations import redact_quoted
+from steamrec_dagster.ingest.locations import is_url, redact_quoted
 from steamrec_dagster.parallel import cluster
 from steamrec_dagster.settings import Method, Settings, load_settings, reveal
 from steamrec_dagster.store import runs, versions
 from steamrec_dagster.store.outputs import Origin
 from steamrec_dagster.store.root import Store, now, open_store
-from steamrec_dagster.store.runs import RunRecord
+from steamrec_dagster.store.runs import Outcome, RunRecord
 
 WAITING = "Waiting for another run to finish with the store"
 STAMP_TAG = "steamrec/stamp"
@@ -33,8 +36,6 @@ class Run:
     record: RunRecord
     automatic: bool
     crashed: bool = False
-    _exits: ExitStack = field(default_factory=ExitStack)
-    _connected: bool = False
 
     @property
     def origin(self) -> Origin:
@@ -46,18 +47,18 @@ class Run:
     def attempt(self, asset: str) -> Iterator[None]:
         """Record what stops an asset. What the user can put right becomes a plain message."""
         try:
-            if not self._connected:
-                self._exits.enter_context(cluster(reveal(self.settings.cluster)))
-                self._connected = True
             yield
         except SteamrecError as error:
             # A network or a disk may do better next time; bad input will not.
             self.crashed |= isinstance(error.__cause__, OSError)
-            self.record.errors[asset] = str(error)
-            raise dg.Failure(str(error), allow_retries=False) from None
+            self.record.errors[asset] = self._without_secrets(str(error))
+            raise dg.Failure(self.record.errors[asset], allow_retries=False) from None
         except BaseException as error:
             self.crashed = True
             self.record.errors[asset] = self._without_secrets(f"{type(error).__name__}: {error}")
+            trace = "".join(traceback.format_exception(error))
+            if (harmless := self._without_secrets(trace)) != trace:
+                raise dg.Failure(harmless) from None
             raise
 
     def _without_secrets(self, text: str) -> str:
@@ -78,50 +79,43 @@ class Run:
     },
 )
 def run_resource(context: dg.InitResourceContext) -> Iterator[Run]:
-    assert context.run and context.log
+    assert context.run and context.log and context.instance
+    id, tags = context.run.run_id, context.run.tags
     with ExitStack() as exits:
         try:
             settings = load_settings(**context.resource_config)
             store = _take_store(settings, exits, context.log)
         except SteamrecError as error:
             raise dg.Failure(str(error), allow_retries=False) from None
-        close_abandoned(store, settings)
         # An executor with a process for each step opens the same run again and again.
-        record = runs.find(store, context.run.run_id) or RunRecord(
-            context.run.run_id, stamp=context.run.tags.get(STAMP_TAG)
-        )
+        record = runs.find(store, id) or RunRecord(id, stamp=tags.get(STAMP_TAG) or None)
         record.outcome = "running"
-        run = Run(settings, store, record, automatic=STAMP_TAG in context.run.tags, _exits=exits)
+        run = Run(settings, store, record, automatic=STAMP_TAG in tags)
         try:
             with run.attempt("the store"):
+                bury(close_abandoned(store, settings), context.instance)
                 runs.save(store, record)
+            with run.attempt("the cluster"):
+                exits.enter_context(cluster(reveal(settings.cluster)))
             yield run
         finally:
             _finish(run, context.log)
 
 
-def close_abandoned(store: Store, settings: Settings) -> None:
-    """The caller holds the lock, so a run that is still open was killed."""
-    if (record := runs.latest(store)) and record.outcome == "running":
-        record.outcome, record.finished_at = "crashed", now()
-        record.errors["the run"] = (
-            "It was killed, perhaps for want of memory. The next run needs no clean-up."
-        )
-        if (live := versions.live(store)) and live.published_at > record.started_at:
-            record.version = live.name
-        _tell(store, settings, record)
-        runs.save(store, record)
+def bury(id: str | None, instance: dg.DagsterInstance) -> None:
+    """Dagster takes a killed run for a running one, which would keep its place in the queue for ever."""
+    if id and (run := instance.get_run_by_id(id)) and not run.is_finished:
+        instance.report_run_failed(run, KILLED)
 
 
 def _take_store(settings: Settings, exits: ExitStack, log: logging.Logger) -> Store:
     try:
         store = open_store(settings)
         exits.enter_context(store.locked(waiting=lambda: log.warning(WAITING)))
-    except SteamrecError as error:
+    except (SteamrecError, OSError) as error:
         outbox = Outbox()  # With no store there is nowhere to keep it, so it gets one try.
-        tell_of_run(
-            outbox, RunRecord("", outcome="crashed", errors={"the store": str(error)}), "Nothing was changed."
-        )
+        record = RunRecord("", outcome="crashed", errors={"the store": str(error)})
+        tell_of_run(outbox, record, "Nothing was changed.")
         deliver(outbox, settings)
         raise
     return store
@@ -131,35 +125,52 @@ def _finish(run: Run, log: logging.Logger) -> None:
     from steamrec_dagster.report.page import write_report  # Slow to import, and not needed by schedules.
 
     record, store = run.record, run.store
-    refused = any(finding.blocks for _, finding in record.failed) or "raw_events" in record.errors
-    record.finished_at = now()
+    if (error := sys.exception()) and not record.errors:
+        # Between two steps: an interrupt, or a full disk under Dagster's own history.
+        run.crashed, record.errors["Dagster"] = True, type(error).__name__
+    record.finished_at, record.outcome = now(), _outcome(run)
     if run.crashed:
-        record.outcome = "crashed"
-    elif record.version:
-        record.outcome = "published"
-    else:
-        record.outcome = "blocked" if refused or record.errors else "partial"
-
-    def keep() -> None:
-        if run.crashed or (record.stamp and (record.version or refused)):
-            store.update(settled=None if run.crashed else record.stamp)
-        runs.save(store, record)
-        runs.prune(store)
-
+        with suppress(Exception):
+            record.version = versions.published_since(store, record.started_at)
     duties: dict[str, Callable[[], None]] = {
-        "send alerts": lambda: _tell(store, run.settings, record),
-        "record the run": keep,
+        "send alerts": lambda: _tell(run),
+        "record the run": lambda: _record(run),
         "write the report": lambda: write_report(store, record),
     }
+    troubles = []
     for duty, do in duties.items():
         try:
             do()
         except Exception as error:  # None of these may undo a run, or keep the others from being done.
-            log.warning(f"Could not {duty}: {type(error).__name__}: {error}")
+            troubles.append(f"Could not {duty}: {type(error).__name__}: {error}")
+    for trouble in troubles:
+        log.warning(trouble)
     log.info(f"{record.verdict} Report: {runs.report_of(store, record)}")
 
 
-def _tell(store: Store, settings: Settings, record: RunRecord) -> None:
-    outbox = read_outbox(store)
-    tell_of_run(outbox, record, what_is_live(store))
-    flush(store, outbox, settings)
+def _outcome(run: Run) -> Outcome:
+    if run.crashed:
+        return "crashed"
+    if run.record.version:
+        return "published"
+    return "blocked" if run.record.errors or run.record.refused else "partial"
+
+
+def _tell(run: Run) -> None:
+    try:
+        outbox = read_outbox(run.store)
+    except Exception:  # The store may be what failed.
+        outbox = Outbox()
+    tell_of_run(outbox, run.record, what_is_live(run.store))
+    flush(run.store, outbox, run.settings)
+
+
+def _record(run: Run) -> None:
+    record, store = run.record, run.store
+    # A file here that cannot be read will be no better tomorrow, but a download may be.
+    unreadable = "raw_events" in record.errors and not is_url(store.sources(run.settings)[0])
+    if record.outcome != "partial":
+        final = not run.crashed and (record.version or record.refused or unreadable)
+        store.update(settled=record.stamp if final else None)
+    runs.save(store, record)
+    runs.prune(store)

@@ -48,9 +48,8 @@ def load(folder: UPath, name: str, checksums: dict[str, str]) -> Any:
         if "$array" in kept:
             return arrays[kept["$array"]]
         frame = pd.read_parquet(io.BytesIO(read(kept["$frame"])))
-        return frame.astype(
-            dict.fromkeys(kept["categorical"], "category")
-        )  # Parquet forgets it of empty columns.
+        # Parquet forgets that an empty column was categorical.
+        return frame.astype(dict.fromkeys(kept["categorical"], "category"))
 
     return rebuild(json.loads(read(f"{name}.json")), fetch)
 
@@ -77,8 +76,9 @@ def outline(value: Any, path: str = "", keep: Callable[[Any, str], Any] = lambda
 
 def rebuild(tree: Any, fetch: Callable[[dict[str, Any]], Any] = lambda kept: kept) -> Any:
     match tree:
-        case {"$type": kind, **parts}:
-            return _dataclass(kind)(**{name: rebuild(part, fetch) for name, part in parts.items()})
+        case {"$type": kind}:
+            values = {name: rebuild(part, fetch) for name, part in tree.items() if name != "$type"}
+            return _dataclass(kind)(**values)
         case {"$dict": parts}:
             return {key: rebuild(part, fetch) for key, part in parts.items()}
         case {"$sparse": parts}:

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,9 +15,11 @@ from steamrec_dagster.errors import SteamrecError
 
 Record = TypeVar("Record")
 
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
 
 def is_local(path: UPath) -> bool:
-    return path.protocol in ("", "file", "local")
+    return not path.protocol
 
 
 def write(path: UPath, content: bytes) -> str:
@@ -23,15 +27,15 @@ def write(path: UPath, content: bytes) -> str:
     if is_local(path):
         _write_locally(Path(path.path), content)
     else:
-        path.write_bytes(content)  # An object store shows an upload only once it is complete.
+        path.fs.pipe_file(path.path, content)  # An object store shows an upload only once it is complete.
     return hashlib.sha256(content).hexdigest()
 
 
 def read(path: UPath, checksum: str) -> bytes:
-    content = path.read_bytes() if path.exists() else None
-    if content is None or hashlib.sha256(content).hexdigest() != checksum:
-        raise SteamrecError(f"{path.path} is damaged: it is not what was written there.")
-    return content
+    with suppress(FileNotFoundError):
+        if hashlib.sha256(content := path.read_bytes()).hexdigest() == checksum:
+            return content
+    raise SteamrecError(f"{path.path} is damaged: it is not what was written there.")
 
 
 def write_record(path: UPath, record: Any) -> None:
@@ -50,11 +54,16 @@ def read_record(path: UPath, kind: type[Record]) -> Record | None:
 
 
 def children(folder: UPath) -> list[UPath]:
-    return sorted(folder.iterdir(), key=lambda path: path.name) if folder.exists() else []
+    try:
+        names = [path.rstrip("/").rpartition("/")[2] for path in folder.fs.ls(folder.path, detail=False)]
+    except FileNotFoundError:
+        return []
+    return [folder / name for name in sorted(names)]
 
 
 def remove(folder: UPath) -> None:
-    folder.fs.rm(folder.path, recursive=True)
+    with suppress(FileNotFoundError):
+        folder.fs.rm(folder.path, recursive=True)
 
 
 def _write_locally(path: Path, content: bytes) -> None:
@@ -68,8 +77,3 @@ def _write_locally(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

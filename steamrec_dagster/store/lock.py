@@ -13,7 +13,7 @@ from upath import UPath
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.store import files
 
-LEASE_SECONDS = 60.0
+LEASE_SECONDS = 30.0  # A tick may wait for a dead run's lease, and Dagster gives a tick 60 seconds.
 
 
 class Busy(SteamrecError):
@@ -71,7 +71,12 @@ class Lease:
 
     @contextmanager
     def held(self, *, wait: bool) -> Iterator[None]:
-        self._take(wait)
+        try:
+            self._take(wait)
+        except SteamrecError:
+            raise
+        except Exception as error:  # The S3 client's errors share no base class.
+            raise SteamrecError(f"The store {self.folder.parent} cannot be written: {error}") from None
         done = threading.Event()
         heart = threading.Thread(target=self._beat, args=[done], daemon=True)
         heart.start()
@@ -80,13 +85,12 @@ class Lease:
         finally:
             done.set()
             heart.join()
-            self.mine.write_bytes(b"free")
+            with suppress(Exception):  # A lease that cannot be given back runs out.
+                files.write(self.mine, b"free")
 
     def confirm(self) -> None:
         if files.children(self.folder)[-1].name != self.mine.name:
-            raise SteamrecError(
-                "This run stalled for so long that another took over the store. Run it again."
-            )
+            raise TimeoutError("This run stalled for so long that another took over the store.")
 
     def _take(self, wait: bool) -> None:
         seen, since = None, time.monotonic()
@@ -101,9 +105,9 @@ class Lease:
                 self.mine = self.folder / f"{int(pulse[0]) + 1:012}"
                 if self._create() and files.children(self.folder)[-1].name == self.mine.name:
                     break
-            time.sleep(LEASE_SECONDS / 60)
+            time.sleep(LEASE_SECONDS / 30)
         if self._create():
-            self.mine.write_bytes(b"free")
+            files.write(self.mine, b"free")
             raise SteamrecError(
                 "This S3 server ignores conditional writes, so runs could mix. Use another store."
             )
@@ -118,6 +122,6 @@ class Lease:
         return True
 
     def _beat(self, done: threading.Event) -> None:
-        while not done.wait(LEASE_SECONDS / 20):
+        while not done.wait(LEASE_SECONDS / 10):
             with suppress(Exception):  # If beats keep failing, `confirm` finds the lease gone.
-                self.mine.write_bytes(str(time.time()).encode())
+                files.write(self.mine, str(time.time()).encode())

@@ -71,7 +71,7 @@ class Store:
 
     @contextmanager
     def locked(self, waiting: Callable[[], object] | None = None) -> Iterator[None]:
-        """Whoever writes holds this; readers need nothing. If it is taken: calls `waiting` and waits, or raises."""
+        """Writers hold this; readers need nothing. If it is taken: calls `waiting` and waits, or raises."""
         with ExitStack() as held:
             try:
                 held.enter_context(self.lock.held(wait=False))
@@ -107,11 +107,11 @@ def now() -> datetime:
 
 
 def _open(location: str) -> UPath:
-    if not is_url(location):
-        return UPath(Path(location).expanduser().absolute())
-    if UPath(location).protocol not in ("s3", "file"):
+    if not is_url(folder := location.removeprefix("file://")):
+        return UPath(Path(folder).expanduser().absolute())
+    if not location.startswith("s3://"):
         raise ValueError("only folders and S3 give the atomic writes and the lock that a store needs.")
     if redact(location) != location:
         raise ValueError("give credentials as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, not in the URL.")
-    # Other processes write here too, so nothing that is cached can be trusted.
-    return UPath(location, use_listings_cache=False)
+    # Other processes write here too, so nothing that is cached can be trusted. s3fs retries by itself.
+    return UPath(location, use_listings_cache=False, config_kwargs={"retries": {"max_attempts": 1}})

@@ -15,7 +15,7 @@ from steamrec_dagster.store.root import Store, now
 KEEP_RUNS = 30
 
 Outcome = Literal["running", "published", "blocked", "crashed", "partial"]
-"""`blocked` is by a check or by bad input; `partial` is a selection of assets that stops short of publishing."""
+"""`blocked` is by a check or by bad input; `partial` is a selection that stops short of publishing."""
 
 
 @dataclass
@@ -41,11 +41,15 @@ class RunRecord:
         return sorted(failed, key=lambda pair: not pair[1].blocks)
 
     @property
+    def refused(self) -> bool:
+        return any(finding.blocks for _, finding in self.failed)
+
+    @property
     def verdict(self) -> str:
         blocking = [f"{finding.name} on {asset}" for asset, finding in self.failed if finding.blocks]
         where = ", ".join(self.errors)
         return {
-            "running": "Still running.",
+            "running": "Still running, unless it was killed.",
             "published": f"Published version {self.version}.",
             "blocked": f"Not published: blocked by {', '.join(blocking) or f'bad input to {where}'}.",
             "crashed": f"Published version {self.version}, but {where} crashed."
@@ -74,7 +78,7 @@ def latest(store: Store) -> RunRecord | None:
 
 def find(store: Store, id: str) -> RunRecord | None:
     folder = next((each for each in _folders(store) if each.name.endswith(id[:8])), None)
-    return folder and files.read_record(folder / "run.json", RunRecord)
+    return files.read_record(folder / "run.json", RunRecord) if folder else None
 
 
 def latest_report(store: Store) -> UPath | None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.ingest.locations import portable
 from steamrec_dagster.ingest.log import RawLog
-from steamrec_dagster.ingest.sources import Survey, survey
+from steamrec_dagster.ingest.sources import Survey, fingerprint, list_files
 from steamrec_dagster.settings import Settings
 from steamrec_dagster.store import versions
 from steamrec_dagster.store.outputs import Origin
@@ -25,7 +25,8 @@ def remember(store: Store, origin: Origin, catalog: str | None) -> datetime | No
     if origin.synthetic:
         if state.source:
             raise SteamrecError(
-                f"The store {store} holds real data, which the sample never replaces. Set another STEAMREC_STORE."
+                f"The store {store} holds real data, which the sample never replaces. "
+                "Set another STEAMREC_STORE."
             )
         return None
     changed_at = state.changed_at if state.fingerprint == origin.fingerprint else now()
@@ -47,6 +48,14 @@ def reason_to_skip(store: Store, stamp: str) -> str | None:
     return "The log was blocked, and data, settings and code are unchanged since."
 
 
+def glance(source: str, catalog: str | None) -> Survey:
+    """A survey of names and times alone, which reads no file. It has no fingerprint if a time is unknown."""
+    files = list_files(source, "log") + (list_files(catalog, "catalog") if catalog else [])
+    times = [file.modified for file in files if file.modified]
+    listing = fingerprint(f"{portable(file.url)} {file.modified}" for file in files)
+    return Survey(listing if len(times) == len(files) else "", max(times, default=None))
+
+
 def seconds_until_settled(seen: Survey, settings: Settings) -> float:
     age = time.time() - seen.modified if seen.modified else float("inf")
     # A time far in the future is a wrong clock, not a write in progress.
@@ -56,7 +65,7 @@ def seconds_until_settled(seen: Survey, settings: Settings) -> float:
 def wait_until_settled(source: str, catalog: str | None, settings: Settings) -> None:
     """An export that is being written looks like a whole, shorter one. Only time tells them apart."""
     for _ in range(MAX_WAITS):
-        if not (seconds := seconds_until_settled(survey(source, catalog, settings), settings)):
+        if not (seconds := seconds_until_settled(glance(source, catalog), settings)):
             return
         time.sleep(seconds)
     raise SteamrecError(

@@ -1,5 +1,6 @@
 """Published versions. Each is a folder that never changes; the one commit is replacing the live lists."""
 
+import errno
 import re
 import uuid
 from collections.abc import Iterator
@@ -70,11 +71,15 @@ def live(store: Store) -> Version | None:
             name = pq.read_metadata(file).metadata[b"steamrec_version"].decode()
     except FileNotFoundError:
         return None
-    except (pa.ArrowException, OSError, KeyError, TypeError):
+    except (pa.ArrowException, OSError, KeyError, TypeError) as error:
+        if code := getattr(error, "errno", None):  # The file system's complaint, not the parser's.
+            if code == errno.EBUSY:  # On S3: a publish replaced the file while it was being read.
+                return live(store)
+            raise
         name = None
     if name is None or (version := _read(store, name)) is None:
         raise SteamrecError(
-            f"{live_lists(store).path} is damaged, or its version is gone. "
+            f"{live_lists(store)} is damaged, or its version is gone. "
             f"Copy {LISTS} over it from one of the folders in {store}/versions."
         )
     return version
@@ -84,6 +89,12 @@ def baseline(store: Store, origin: Origin) -> Version | None:
     """The version to compare a log with. The sample is no baseline for real data, nor the reverse."""
     version = live(store)
     return version if version and version.origin.synthetic == origin.synthetic else None
+
+
+def published_since(store: Store, moment: datetime) -> str | None:
+    """For a run that died while publishing: the name of its version, if it got as far as the commit."""
+    version = live(store)
+    return version.name if version and version.published_at > moment else None
 
 
 def history(store: Store) -> Iterator[Version]:
@@ -123,7 +134,9 @@ def publish(
             "The sample never replaces lists that were made from real data. Use another store."
         )
     number = 1 + max((int(folder.name.split("-")[0]) for folder in _folders(store)), default=0)
-    version = replace(draft, name=f"{number:04}-{uuid.uuid4().hex[:6]}", previous=before and before.name)
+    previous = before.name if before else None
+    version = replace(draft, name=f"{number:04}-{uuid.uuid4().hex[:6]}", previous=previous)
+    _prune(store, keep)  # What killed runs left behind may be what fills the disk.
     folder, content = folder_of(store, version), _parquet(lists, version)
     try:
         checksums = {LISTS: files.write(folder / LISTS, content)}
@@ -135,13 +148,7 @@ def publish(
         files.remove(folder)  # On a full disk, make room for the record of what happened.
         raise
     _commit(store, content)
-    kept = [each.name for each in history(store)][:keep]
-    for old in _folders(store):
-        if old.name not in kept:
-            (old / "version.json").unlink(
-                missing_ok=True
-            )  # First, so that half a version never passes for one.
-            files.remove(old)
+    _prune(store, keep)
     return version
 
 
@@ -162,6 +169,15 @@ def rollback(store: Store) -> tuple[Version, Version]:
 def _commit(store: Store, lists: bytes) -> None:
     store.lock.confirm()
     files.write(live_lists(store), lists)
+
+
+def _prune(store: Store, keep: int) -> None:
+    kept = [each.name for each in history(store)][:keep]
+    for old in _folders(store):
+        if old.name not in kept:
+            store.lock.confirm()
+            files.remove(old / "version.json")  # First, so that half a version never passes for one.
+            files.remove(old)
 
 
 def _parquet(lists: "pd.DataFrame", version: Version) -> bytes:

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NoReturn
 
+from filelock import FileLock
 from pydantic import SecretStr
 from rich.progress import (
     BarColumn,
@@ -17,6 +18,7 @@ from rich.progress import (
     TextColumn,
     TimeElapsedColumn,
 )
+from upath import UPath
 
 from steamrec_dagster.ingest.locations import is_url, portable
 from steamrec_dagster.settings import Settings, load_settings, reveal
@@ -86,24 +88,17 @@ def run_textbook(source: str | None) -> bool:
 
 def open_ui(host: str, port: int) -> NoReturn:
     settings = load_settings()
-    home = _dagster_home(open_store(settings))
-    # Dagster lets a `.env` file override the shell. So it starts in another folder, with every setting spelled out.
-    _export(**_spelled_out(settings))
-    os.environ["DAGSTER_HOME"] = str(home)
-    os.chdir(home)
+    store = open_store(settings)
+    home = _dagster_home(store)
+    # Dagster lets a `.env` file override the shell, which no other command does. So it starts in an empty
+    # folder, with every setting spelled out.
+    _export(**_spelled_out(settings) | {"store": str(store)})
+    os.environ.update(DAGSTER_HOME=str(home), PYTHONWARNINGS="ignore")
+    (home / "steamrec").mkdir(exist_ok=True)
+    os.chdir(home / "steamrec")
     screen.say(f"Starting the Dagster UI at http://{host}:{port}. Stop it with Ctrl-C.", "bold")
-    arguments = [
-        "-m",
-        "steamrec_dagster.definitions",
-        "--host",
-        host,
-        "--port",
-        str(port),
-        "--log-level",
-        "warning",
-    ]
-    os.environ["PYTHONWARNINGS"] = "ignore"
-    os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *arguments])
+    options = ["--module-name=steamrec_dagster.definitions", f"--host={host}", f"--port={port}"]
+    os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *options, "--log-level=warning"])
 
 
 def _materialize(home: Path | None, selection: str | None) -> RunRecord:
@@ -145,11 +140,11 @@ def _export(**settings: str | None) -> None:
 
 
 def _spelled_out(settings: Settings) -> dict[str, Any]:
-    values = {name: getattr(settings, name) for name in settings.model_fields_set | {"store"}}
+    values = {name: getattr(settings, name) for name in settings.model_fields_set}
     texts = {
         name: reveal(value) if isinstance(value, SecretStr) else str(value) for name, value in values.items()
     }
-    for name in texts.keys() & {"source", "catalog", "store"}:
+    for name in texts.keys() & {"source", "catalog"}:
         if (location := texts[name]) and location != "none" and not is_url(location):
             texts[name] = portable(location)
     return texts
@@ -160,7 +155,10 @@ def _dagster_home(store: Store) -> Path:
     if chosen := os.environ.get("DAGSTER_HOME"):
         return Path(chosen).expanduser().absolute()
     home = Path(store.root.path, "dagster") if files.is_local(store.root) else Path("data/dagster").absolute()
-    if not (home / "dagster.yaml").exists():
-        home.mkdir(parents=True, exist_ok=True)
-        (home / "dagster.yaml").write_text("telemetry:\n  enabled: false\n")
+    home.mkdir(parents=True, exist_ok=True)
+    with FileLock(home / ".lock"):
+        if not (home / "dagster.yaml").exists():
+            files.write(
+                UPath(home / "dagster.yaml"), b"telemetry:\n  enabled: false\nnux:\n  enabled: false\n"
+            )
     return home

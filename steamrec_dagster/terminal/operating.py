@@ -21,12 +21,8 @@ from steamrec_dagster.terminal import screen
 
 def show_status(*, as_json: bool) -> None:
     store = open_store(load_settings())
-    history, last, state, outbox = (
-        list(versions.history(store)),
-        runs.latest(store),
-        store.state(),
-        read_outbox(store),
-    )
+    history, last = list(versions.history(store)), runs.latest(store)
+    state, outbox = store.state(), read_outbox(store)
     decisions = sorted([*state.accepted, *state.rollbacks], key=lambda decision: decision.at)
     if as_json:
         screen.print_json(
@@ -68,10 +64,8 @@ def show_status(*, as_json: bool) -> None:
 
 
 def describe(version: Version) -> list[tuple[str, str]]:
-    metrics, source = (
-        version.metrics,
-        "the synthetic sample" if version.origin.synthetic else version.origin.source,
-    )
+    metrics = version.metrics
+    source = "the synthetic sample" if version.origin.synthetic else version.origin.source
     rows = [
         ("Data", f"{version.users:,} users and {version.games:,} games, from {source}"),
         ("Model", f"{version.family}. {version.why}"),
@@ -83,12 +77,9 @@ def describe(version: Version) -> list[tuple[str, str]]:
         )
         rows.append(("On test", ", ".join(both)))
     if "backtest_listed" in metrics:
-        rows.append(
-            (
-                "Backtest",
-                f"{metrics['backtest_listed']:.1%} of the games started since the version before were listed (popularity {metrics['backtest_popular']:.1%})",
-            )
-        )
+        listed, popular = metrics["backtest_listed"], metrics["backtest_popular"]
+        share = f"{listed:.1%} of the games started since the version before were listed"
+        rows.append(("Backtest", f"{share} (popularity {popular:.1%})"))
     return rows
 
 

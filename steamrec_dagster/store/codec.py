@@ -17,6 +17,7 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.store import files
 
 PACKAGE = "steamrec_dagster"
+ROW_GROUP = 2**26  # Each group repeats the dictionaries of categorical columns.
 
 
 def save(value: Any, folder: UPath, name: str) -> dict[str, str]:
@@ -29,7 +30,7 @@ def save(value: Any, folder: UPath, name: str) -> dict[str, str]:
             path = next((known for known, array in arrays.items() if array is part), path)
             arrays[path] = np.ascontiguousarray(part)
             return {"$array": path}
-        checksums[f"{path}.parquet"] = files.write(folder / f"{path}.parquet", part.to_parquet(index=False))
+        checksums[f"{path}.parquet"] = files.write(folder / f"{path}.parquet", part.to_parquet(index=False, row_group_size=ROW_GROUP, write_statistics=False))
         return {"$frame": f"{path}.parquet", "categorical": list(part.select_dtypes("category"))}
 
     contents = {f"{name}.json": json.dumps(outline(value, name, keep), indent=1).encode()}

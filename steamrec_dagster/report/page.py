@@ -1,9 +1,64 @@
-"""The report of a run."""
+"""The report of a run: one HTML file that needs nothing else."""
 
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from steamrec_dagster.alerts.message import what_is_live
+from steamrec_dagster.checks.finding import Finding
+from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.report import data, models
+from steamrec_dagster.report.evidence import Evidence
 from steamrec_dagster.store import files, runs
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.store.runs import RunRecord
 
+PARTS: tuple[Callable[[Evidence], Any], ...] = (
+    data.rows,
+    data.labels,
+    data.history,
+    models.leaderboard,
+    models.training,
+    models.textbook,
+    models.players,
+)
+"""Each gives the template a variable of its name, which is empty if the run did not get that far."""
+
 
 def write_report(store: Store, run: RunRecord) -> None:
-    files.write(runs.report_of(store, run), run.verdict.encode())
+    evidence, parts, unreadable = Evidence(store, run), dict.fromkeys(part.__name__ for part in PARTS), []
+    findings = run.findings
+    for part in PARTS:
+        try:
+            findings, parts[part.__name__] = evidence.findings, part(evidence)
+        except (SteamrecError, OSError, pa.ArrowException) as error:  # A damaged store needs a verdict most.
+            unreadable.append(str(error))
+    page = _template().render(
+        run=run, live=what_is_live(store), findings=findings, unreadable=dict.fromkeys(unreadable), **parts
+    )
+    files.write(runs.report_of(store, run), page.encode(errors="replace"))
+
+
+def reading(number: float | None, finding: Finding) -> str:
+    """A check's value or limit, as a percentage if the check speaks in those."""
+    if number is None:
+        return "–"
+    if "%" in finding.summary and 0 < (finding.limit or 0) <= 1:
+        return f"{number:.1%}"
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{round(number, 3):.3g}"
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"reading": reading, "as": format}
+    return environment.get_template("page.html")

@@ -22,7 +22,7 @@ def hits(lists: Lists, wanted: Libraries) -> np.ndarray:
 
 
 def accuracy(hit: np.ndarray, wanted: np.ndarray, k: int) -> dict[str, np.ndarray]:
-    """(users,) for each metric, from `hits` and the number of games that each user wants."""
+    """(users,) for each metric, from `hits` and the number of games that each user wants, as in trec_eval."""
     hit, places = hit[:, :k], np.arange(1, k + 1)
     gains, shown = 1 / np.log2(places + 1), hit.shape[1]
     found, possible = hit.sum(axis=1), np.minimum(wanted, k)
@@ -30,7 +30,7 @@ def accuracy(hit: np.ndarray, wanted: np.ndarray, k: int) -> dict[str, np.ndarra
         "ndcg": hit @ gains[:shown] / gains.cumsum()[possible - 1],
         "recall": found / wanted,
         "precision": found / k,
-        "map": (hit * hit.cumsum(axis=1) / places[:shown]).sum(axis=1) / possible,
+        "map": (hit * hit.cumsum(axis=1) / places[:shown]).sum(axis=1) / wanted,
         "hit_rate": (found > 0).astype(float),
     }
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from scipy import sparse
 
 from steamrec_dagster.models.base import Model, Recipe, Training, tunable
 from steamrec_dagster.models.descent import descend
@@ -40,19 +41,25 @@ class Factorization(Recipe):
         games = torch.randn(len(head), WIDTH, generator=generator) * 0.05
         cohorts, bias = torch.zeros(COHORTS, WIDTH), tensor(np.log(players[head] + 0.1))
 
+        # Among titles with a handful of owners, nine in ten owning one game is chance.
+        add_ons = sparse.csr_array(training.companions * (libraries.owners >= 9))
+        add_ons.eliminate_zeros()
+
         def loss(users: np.ndarray) -> torch.Tensor:
             """Hide some of each library, and ask for the played games among them."""
             batch = libraries.take(users)
             hidden, columns = random.random(len(batch.games)) < HIDDEN_SHARE, column[batch.games]
             wanted = hidden & batch.played & (columns >= 0)
-            shown = forget_cohorts(
-                batch.keep(~hidden & ~given_away(batch, wanted, training.companions)), random
-            )
-            logits = torch.addmm(bias, _embed(self, shown, owned, cohorts), games.T)
-            rivals = ~wanted & (columns >= 0)
-            logits.detach().numpy()[batch.users[rivals], columns[rivals]] = -1e4
-            share = tensor(np.maximum(batch.per_user(wanted), 1)[batch.users[wanted]] ** -0.5)
-            return -(logits.log_softmax(1)[batch.users[wanted], columns[wanted]] * share).sum() / len(users)
+            asked = batch.per_user(wanted)
+            rows = (np.cumsum(asked > 0) - 1)[
+                batch.users
+            ]  # Only those who are asked for something are scored.
+            shown = batch.keep(~hidden & ~given_away(batch, wanted, add_ons)).take(np.flatnonzero(asked))
+            logits = torch.addmm(bias, _embed(self, forget_cohorts(shown, random), owned, cohorts), games.T)
+            own = ~wanted & (columns >= 0) & (asked > 0)[batch.users]
+            logits.detach().numpy()[rows[own], columns[own]] = -1e4
+            share = tensor(asked[batch.users[wanted]] ** -0.5)
+            return -(logits.log_softmax(1)[rows[wanted], columns[wanted]] @ share) / len(users)
 
         groups = [([owned, games, cohorts], self.weight_decay), ([bias], 0.0)]
         learners = np.flatnonzero(libraries.sizes >= 2)

@@ -7,7 +7,9 @@ again, a few times, and the first stage is refitted to each remainder with the s
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -57,8 +59,8 @@ class Hybrid(Recipe):
         random = np.random.default_rng(training.seed)
         plan = _hold_outs(training.libraries, random)
         lessons = [lesson for each in spread(self._lessons, plan, training, resembles) for lesson in each]
-        layers, losses = _train(lessons, random)
-        signals = Signals.fit(training, self.ease, self.factorization, resembles)
+        first_stage = partial(Signals.fit, training, self.ease, self.factorization, resembles)
+        signals, (layers, losses) = spread(call, [first_stage, partial(_train, lessons, random)])
         return HybridModel(recipe=self, shelf=training.shelf, losses=losses, signals=signals, layers=layers)
 
     def _lessons(
@@ -111,7 +113,7 @@ def _lesson(block: list[Libraries], signals: Signals, groups: list[str]) -> Less
     fair = (short.scores > -torch.inf) & (dense(hidden.matrix()).gather(1, short.games) == 0)
     answers = dense(wanted.matrix(1 / wanted.sizes[wanted.users])).gather(1, short.games) * fair
     useful = answers.any(1)
-    return short.features[useful].contiguous(), fair[useful], answers[useful]
+    return short.features[useful].half().contiguous(), fair[useful], answers[useful]
 
 
 def _train(lessons: list[Lesson], random: np.random.Generator) -> tuple[list[np.ndarray], list[float]]:
@@ -119,7 +121,7 @@ def _train(lessons: list[Lesson], random: np.random.Generator) -> tuple[list[np.
     if sum(len(answers) for *_, answers in lessons) < MIN_EXAMPLES / 4:
         return [], []
     features, fair, answers = (torch.cat(each) for each in zip(*lessons, strict=True))
-    deviation, mean = torch.std_mean(features[:: max(1, len(features) // 2_000)].flatten(0, 1), 0)
+    deviation, mean = torch.std_mean(features[:: max(1, len(features) // 2_000)].flatten(0, 1).float(), 0)
     deviation += 1e-2
     features.sub_(mean).div_(deviation)
     layers = []
@@ -131,11 +133,13 @@ def _train(lessons: list[Lesson], random: np.random.Generator) -> tuple[list[np.
 
     def loss(users: np.ndarray) -> torch.Tensor:
         rows = tensor(users)
-        scores = _forward(layers, features.index_select(0, rows)).masked_fill(~fair[rows], -1e4)
+        scores = _forward(layers, features.index_select(0, rows).float()).masked_fill(~fair[rows], -1e4)
         return -(scores.log_softmax(1) * answers[rows]).sum(1).mean()
 
     examples = np.arange(len(features))
-    losses = descend(loss, [(layers, 0.2)], examples, random, epochs=4, batch=128, rate=0.01, max_steps=1_000)
+    losses = descend(
+        loss, [(layers, 0.25)], examples, random, epochs=5, batch=128, rate=0.01, max_steps=1_000
+    )
     layers[0] /= deviation  # The first layer takes over the standardisation.
     layers[1] -= layers[0] @ mean
     return [each.numpy() for each in layers], losses

@@ -1,7 +1,6 @@
 """The hybrid's first stage: a shortlist for each user, and what is known about each game on it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,15 +8,16 @@ import torch
 from scipy import sparse
 
 from steamrec_dagster.models.base import Training
+from steamrec_dagster.models.cohorts import lift, lift_table
 from steamrec_dagster.models.ease import Ease, EaseModel
 from steamrec_dagster.models.factorization import Factorization, FactorizationModel
 from steamrec_dagster.models.ranking import rule_out
 from steamrec_dagster.models.tensors import largest, links, tensor
 from steamrec_dagster.prepare.libraries import Libraries
 
-SHORTLIST = 80
+SHORTLIST = 100
 LINKS = 50
-COHORTS = 40
+COHORTS = (40, 300)
 GROUPS = ("ease", "sharp", "factorization", "bundles", "content", "game", "user", "cohort")
 
 
@@ -39,7 +39,7 @@ class Signals:
     comes_with: sparse.csr_array  # (games, games) the share of the column's owners who own the row
     resembles: sparse.csr_array  # (games, games) by content
     traits: np.ndarray  # (games, 5) players, share played, hours, players' library size, owners' cohort
-    cohorts: np.ndarray  # (cohorts, games) owners among accounts of each age
+    lifts: list[np.ndarray]  # (cohorts, games) for wide cohorts and for narrow ones
 
     @classmethod
     def fit(
@@ -63,10 +63,6 @@ class Signals:
             (pairs.per_game(np.log1p(pairs.sizes)[pairs.users] * pairs.played) + 2) / (pairs.players + 1),
             (pairs.per_game(pairs.cohort[pairs.users]) + 0.3) / (pairs.owners + 1),
         ]
-        by_age = sparse.csr_array(
-            (np.ones(len(pairs)), (_cohort(pairs), np.arange(len(pairs)))), (COHORTS, len(pairs))
-        )
-        nearby = np.exp(-0.5 * (np.subtract.outer(np.arange(COHORTS), np.arange(COHORTS)) / 1.5) ** 2)
         return cls(
             ease=ease.fit(training),
             sharp=sharp.fit(training),
@@ -75,7 +71,7 @@ class Signals:
             comes_with=links(owned, pairs.matrix(damped.data * listable), LINKS),
             resembles=resembles,
             traits=np.stack(traits, axis=1).astype(np.float32),
-            cohorts=(sparse.csr_array(nearby) @ (by_age @ owned)).toarray().astype(np.float32),
+            lifts=[lift_table(pairs, cohorts) for cohorts in COHORTS],
         )
 
     def shortlist(self, libraries: Libraries, groups: list[str]) -> Shortlist:
@@ -86,10 +82,10 @@ class Signals:
         ease, likelihood = ease.gather(1, games).nan_to_num(neginf=0), likelihood.gather(1, games)
         traits = tensor(self.traits)[games]
         size = tensor(np.log1p(libraries.sizes, dtype=np.float32))[:, None]
-        played = self.ease.score_at(libraries.keep(libraries.played), games)
+        played = libraries.keep(libraries.played)
         features = {
-            "ease": [*_relative(ease), ease, played, torch.arange(games.shape[1]).log1p()],
-            "sharp": _relative(self.sharp.score_at(libraries, games)),
+            "ease": [*_views(ease), self.ease.score_at(played, games), torch.arange(games.shape[1]).log1p()],
+            "sharp": [*_views(self.sharp.score_at(libraries, games)), self.sharp.score_at(played, games)],
             "factorization": [likelihood, likelihood - likelihood.amax(1, keepdim=True)],
             "bundles": [*_along(self.leads_to, libraries, games), *_along(self.comes_with, libraries, games)],
             "content": _along(self.resembles, libraries, games),
@@ -109,32 +105,16 @@ class Signals:
     def _among_peers(
         self, libraries: Libraries, games: torch.Tensor, usual: torch.Tensor
     ) -> list[torch.Tensor]:
-        """How each game does among accounts of the user's age; all zeros for a newcomer."""
-        table, rows = tensor(self.cohorts), tensor(_cohort(libraries))[:, None]
-        by_cohort, by_game = self._totals
-        owners, total = table[rows, games], by_cohort[rows] + 1
-        expected = total * by_game[games] / by_game.sum()
+        """How each game does among accounts of the user's age, which a newcomer does not have."""
         age = tensor(libraries.cohort)[:, None]
-        lift, share = ((owners + 1) / (expected + 1)).log(), ((owners + 0.5) / total).log()
-        known = ~age.isnan()
-        return [
-            known.float(),
-            usual,
-            *(each.where(known, 0) for each in (age, (age - usual).abs(), lift, share + 6)),
-        ]
-
-    @cached_property
-    def _totals(self) -> tuple[torch.Tensor, torch.Tensor]:
-        return tensor(self.cohorts.sum(axis=1)), tensor(self.cohorts.sum(axis=0) + 1e-6)
+        aged = [age, (age - usual).abs(), *(lift(table, libraries, games) for table in self.lifts)]
+        return [usual, age.isnan().float(), *(each.masked_fill(age.isnan(), 0) for each in aged)]
 
 
-def _cohort(libraries: Libraries) -> np.ndarray:
-    return np.asarray(np.minimum(np.nan_to_num(libraries.cohort) * COHORTS, COHORTS - 1).astype(int))
-
-
-def _relative(scores: torch.Tensor) -> list[torch.Tensor]:
-    best = scores.amax(1, keepdim=True).clamp(min=1e-4)
-    return [(scores / best).clamp(min=-1), (scores.clamp(min=0) + 0.02 * best).log()]
+def _views(scores: torch.Tensor) -> list[torch.Tensor]:
+    """A score as it is and beside the user's best, plain and in logs."""
+    best, positive = scores.amax(1, keepdim=True).clamp(min=1e-4), scores.clamp(min=0)
+    return [scores, (scores / best).clamp(min=-1), (positive + 0.002).log(), (positive + 0.02 * best).log()]
 
 
 def _along(weights: sparse.csr_array, libraries: Libraries, games: torch.Tensor) -> list[torch.Tensor]:

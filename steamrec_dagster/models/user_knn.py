@@ -18,8 +18,8 @@ class UserKnn(Recipe):
     """User-based collaborative filtering: what the players with the most similar libraries play."""
 
     family = "user_knn"
-    max_trials = 6
-    neighbours: float = tunable(100, step=2, most=800)
+    max_trials = 5
+    neighbours: float = tunable(400, step=2, most=1_600)
     sharpness: float = tunable(2, step=1.5)
 
     def fit(self, training: Training) -> "UserKnnModel":

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from steamrec_dagster.sample.generate import generate
+from tests.building import prepare
 from tests.driving import isolation, materialize, write_log
 
 
@@ -47,3 +48,21 @@ def published(first_run, store):
     """A copy of a store in which `log` has been published once."""
     shutil.copytree(first_run / "store", store)
     return store
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail tests that lack a program or data")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"skipped under --no-skips: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """Enough users for a personal model to beat popularity beyond doubt."""
+    return prepare(generate(seed=3, users=900)[0])

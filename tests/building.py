@@ -1,0 +1,56 @@
+"""Inputs for the plain functions, built without Dagster."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from steamrec_dagster.ingest.log import from_frame
+from steamrec_dagster.ingest.options import ReadOptions
+from steamrec_dagster.ingest.quarantine import clean_rows
+from steamrec_dagster.models.base import Training
+from steamrec_dagster.prepare.catalog import describe_games
+from steamrec_dagster.prepare.indexes import index_games, index_users
+from steamrec_dagster.prepare.libraries import Libraries
+from steamrec_dagster.prepare.pairs import to_pairs
+from steamrec_dagster.prepare.split import split_libraries
+from steamrec_dagster.prepare.stars import rate_pairs
+
+
+@dataclass
+class Prepared:
+    events: pd.DataFrame
+    ratings: pd.DataFrame
+    users: pd.DataFrame
+    games: pd.DataFrame
+    catalog: pd.DataFrame
+    libraries: Libraries
+
+    def training(self, libraries=None, **options):
+        return Training(self.libraries if libraries is None else libraries, self.catalog, **options)
+
+    def split(self, max_users=10**6):
+        return split_libraries(
+            self.libraries, self.users["user_id"], self.games["game"], seed=0, max_users=max_users
+        )
+
+    def titles(self, lists, user):
+        row = self.users["user_id"].tolist().index(user)
+        return self.games["game"].to_numpy()[lists.games[row][lists.filled[row]]].tolist()
+
+
+def prepare(log, catalog=None):
+    """`log` is a frame, or `{user: {title: hours}}` in which 0 hours means only bought."""
+    if isinstance(log, dict):
+        rows = [(user, game, hours) for user, games in log.items() for game, hours in games.items()]
+        log = pd.DataFrame(rows, columns=["user_id", "game", "hours"])
+    raw = from_frame(log, ReadOptions())
+    events = clean_rows(raw)
+    ratings = rate_pairs(to_pairs(events))
+    users, games = index_users(ratings), index_games(ratings)
+    known = raw.catalog if catalog is None else pd.DataFrame(catalog).reindex(columns=raw.catalog.columns)
+    described = describe_games(games, known.astype(raw.catalog.dtypes))
+    return Prepared(events, ratings, users, games, described, Libraries.of(ratings, users, games))
+
+
+def pairs_of(libraries):
+    return set(zip(libraries.users.tolist(), libraries.games.tolist(), strict=True))

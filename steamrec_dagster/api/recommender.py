@@ -109,7 +109,7 @@ class Recommender:
             raise SteamrecError(
                 f"The log has no user {', '.join(unknown[:5])}. For someone new, name their games."
             )
-        return numbers
+        return np.asarray(numbers)
 
     def _library(self, games: Games) -> tuple[np.ndarray, np.ndarray]:
         """Game numbers, in order and each once, with their hours; NaN where none were given."""

@@ -1,5 +1,7 @@
 """Lists that were not published, made on request from the champion."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -23,12 +25,9 @@ class Scorer:
         self._logged_titles = self._titles[: self._logged]
         self._players = self._widen(game_index["players"].to_numpy(np.float32))
         self._reviews = catalog["reviews"].fillna(0).to_numpy(np.float32)
-        series, on_sale = (
-            catalog["series"].to_numpy(),
-            (catalog["in_catalog"] & catalog["is_game"]).to_numpy(),
-        )
-        self._played = Shelf(self._widen(champion.model.shelf.listable), series)
-        self._unplayed = Shelf(on_sale & ~catalog["in_log"].to_numpy(), series)
+        listable = self._widen(champion.model.shelf.listable)
+        self._played = Shelf(listable, catalog["series"].to_numpy(), catalog["edition"].to_numpy())
+        self._unplayed = replace(self._played, listable=(catalog["is_game"] & ~catalog["in_log"]).to_numpy())
 
     def recommend(self, games: np.ndarray, hours: np.ndarray, k: int, *, unplayed: bool) -> pd.DataFrame:
         logged, weights = games < self._logged, 1 + np.log1p(np.nan_to_num(hours))
@@ -75,13 +74,13 @@ class Scorer:
             # Hits gain weight from every game; dividing by a root of their players leaves what is particular.
             weights = self._champion.items.weight(np.full(self._logged, game), np.arange(self._logged))
             scores, basis = self._widen(weights) / (self._players + MIN_PLAYERS) ** 0.25, "players"
-        alike = Shelf(self._played.listable & (scores > 0), self._played.series)
+        alike = replace(self._played, listable=self._played.listable & (scores > 0))
         return self._list(scores, alike, only, k, basis).drop(columns=["reason_1", "reason_2"])
 
     def _list(self, scores: np.ndarray, shelf: Shelf, owned: np.ndarray, k: int, basis: str) -> pd.DataFrame:
         scores = np.where(shelf.listable, scores, -np.inf).astype(np.float32)
         scores[owned] = -np.inf
-        lists = rank(tensor(scores[None]), shelf, k)
+        lists = rank(tensor(scores[None]), shelf, k, owned=(np.zeros_like(owned), owned))
         games = lists.games[lists.filled]
         reasons = pd.array([None] * len(games), dtype="str")
         if basis == "content" and len(games):

@@ -130,7 +130,8 @@ def _measure(segment: str, lists: Lists, wanted: Libraries, model: Model) -> Ite
     if not len(users):
         return
     lists, wanted = Lists(lists.games[users], lists.scores[users]), wanted.take(users)
-    hit, values = metrics.hits(lists, wanted), {}
+    hit = metrics.hits(lists, wanted)
+    values: dict[tuple[str, int], np.ndarray] = {}
     for k in metrics.CUTOFFS:
         at_k = metrics.accuracy(hit, wanted.sizes, k) | {"personalization": metrics.personalization(lists, k)}
         values |= {(metric, k): each for metric, each in at_k.items()}

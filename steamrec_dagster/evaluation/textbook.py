@@ -37,9 +37,8 @@ def diagnose(model: Textbook, ratings: pd.DataFrame) -> TextbookReport:
     liked = held[(held.groupby("user")["game"].transform("size") >= 2) & (held["stars"] >= 4)]
     relevant = liked.groupby("user")["game"].unique()
     depth = min(max(CUTOFFS), len(titles))
-    hit = np.array([np.isin(top(user, depth), wanted) for user, wanted in relevant.items()]).reshape(
-        -1, depth
-    )  # type: ignore[arg-type]
+    found = [np.isin(top(user, depth), relevant[user]) for user in relevant.index]
+    hit = np.array(found).reshape(-1, depth)
     scores = [accuracy(hit, relevant.map(len).to_numpy(int), k) for k in CUTOFFS]
 
     def mean(metric: str) -> list[float]:
@@ -70,9 +69,10 @@ def diagnose(model: Textbook, ratings: pd.DataFrame) -> TextbookReport:
         ],
         listed=[titles[game] for game in top(user, 10)],
         diagnoses=[
-            f"The labels: {shares.iloc[0]:.1%} of them are the same ({shares.index[0]} of 5 stars). The model's "
-            f"validation error is {error:.2f}; always guessing the mean gives {constant:.2f}.",
-            f"The model: {compared:,} users get {distinct:,} distinct top-10 list{'s' * (distinct > 1)}. The score is "
-            "a user's term plus a game's term, so the order cannot depend on the user. A dot product would fix that.",
+            f"The labels: {shares.iloc[0]:.1%} of them are the same ({shares.index[0]} of 5 stars). "
+            f"The model's validation error is {error:.2f}; always guessing the mean gives {constant:.2f}.",
+            f"The model: {compared:,} users get {distinct:,} distinct top-10 list{'s' * (distinct > 1)}. "
+            "The score is a user's term plus a game's term, so the order cannot depend on the user. "
+            "A dot product of the two embeddings would fix that.",
         ],
     )

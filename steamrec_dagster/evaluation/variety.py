@@ -1,6 +1,6 @@
 """Whether a model's lists are varied and personal. This needs no held-out games."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,8 @@ def variety(model: Model, libraries: Libraries, max_users: int = 5_000) -> Varie
     ]  # Those with a taste first.
     reach = coverage(top_k(model, libraries.take(order), K), model.shelf.listable, K)
 
+    # An edition gives way only for its owner, which is not taste either.
+    model = replace(model, shelf=replace(model.shelf, edition=np.arange(libraries.n_games)))
     ones, others = libraries.take(order[:PAIRS]), libraries.take(np.roll(order[:PAIRS], 1))
     first, second = top_k(model, ones, K, others), top_k(model, others, K, ones)
     # In a small catalogue, long lists hold everything that is left and cannot differ.

@@ -21,6 +21,7 @@ class Shelf:
 
     listable: np.ndarray  # (games,) someone plays it, and it is a game
     series: np.ndarray  # (games,)
+    edition: np.ndarray  # (games,)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Training:
         listable = (self.libraries.players > 0) & logged["is_game"].to_numpy()
         # A beta that comes with another game is its test build. One that stands alone is a game.
         test_build = logged["key"].str.endswith("beta").to_numpy() & (self.companions.sum(axis=0) > 1)
-        return Shelf(listable & ~test_build, logged["series"].to_numpy())
+        return Shelf(listable & ~test_build, logged["series"].to_numpy(), logged["edition"].to_numpy())
 
     def head(self, counts: np.ndarray) -> np.ndarray:
         """The games that get dense weights, in order: the commonest, down to 98% of all that is counted."""

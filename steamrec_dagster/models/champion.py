@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from pandera.pandas import Check, Column, DataFrameSchema
 from scipy import sparse
 
@@ -14,12 +13,11 @@ from steamrec_dagster.models.base import Model, Training
 from steamrec_dagster.models.ease import EaseModel
 from steamrec_dagster.models.hybrid import HybridModel
 from steamrec_dagster.models.ranking import Lists, in_blocks, rank_block
-from steamrec_dagster.models.tensors import cosines, tensor
+from steamrec_dagster.models.reasons import reasons
+from steamrec_dagster.models.tensors import cosines
 from steamrec_dagster.parallel import spread
 from steamrec_dagster.prepare.libraries import Libraries
 from steamrec_dagster.prepare.stars import StarScale
-
-MINOR_REASON = 0.25
 
 
 @dataclass(frozen=True)
@@ -72,35 +70,12 @@ def _explained(block: list[Libraries], model: Model, items: EaseModel, k: int) -
     return lists.games, lists.scores, *reasons(items, block[0], lists.games)
 
 
-def reasons(items: EaseModel, libraries: Libraries, games: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(users, k) twice: the two owned games that add most to each listed game's score, or -1.
-
-    A game that the user played is named before one that they only own.
-    """
-    targets = games[libraries.users]  # (pairs, k)
-    sources = np.broadcast_to(libraries.games[:, None], targets.shape)
-    parts = items.weight(sources.ravel(), targets.ravel()).reshape(targets.shape)
-    parts = tensor(
-        parts * (items.recipe.weigh(libraries).data * np.where(libraries.played, 1, 1e-3))[:, None]
-    )
-    owner, found = tensor(libraries.users).long()[:, None].expand(parts.shape), []
-    floor = torch.zeros(games.shape, dtype=parts.dtype)
-    for _ in range(2):
-        most = floor.scatter_reduce(0, owner, parts, "amax")
-        named = (parts == most.gather(0, owner)) & (parts > floor.gather(0, owner))
-        game = torch.full(games.shape, -1, dtype=torch.int32).scatter_reduce(
-            0, owner, tensor(sources).where(named, -1), "amax"
-        )
-        parts, floor = parts.masked_fill(tensor(sources) == game.gather(0, owner), 0), most * MINOR_REASON
-        found.append(game.numpy())
-    return found[0], found[1]
-
-
 def list_everyone(
     champion: Champion, ratings: pd.DataFrame, user_index: pd.DataFrame, game_index: pd.DataFrame, k: int
 ) -> pd.DataFrame:
     lists = champion.recommend(Libraries.of(ratings, user_index, game_index), pd.Index(game_index["game"]), k)
-    lists.insert(0, "user_id", pd.Categorical.from_codes(lists.pop("user"), pd.Index(user_index["user_id"])))
+    ids = pd.Categorical.from_codes(lists.pop("user"), pd.Index(user_index["user_id"]))
+    lists.insert(0, "user_id", pd.Series(ids))
     return lists
 
 

@@ -13,7 +13,7 @@ from steamrec_dagster.prepare.cooccurrence import blocks
 from steamrec_dagster.prepare.libraries import Libraries
 
 MAX_PER_SERIES = 3
-RESERVES = 10  # Ranked beyond k, to take the places of a crowding series.
+RESERVES = 12  # Ranked beyond k, to take the places of those that give way.
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,20 @@ def in_blocks(libraries: Libraries, *others: Libraries) -> Iterator[list[Librari
 
 @torch.inference_mode()
 def rank_block(block: list[Libraries], model: Model, k: int) -> Lists:
-    return rank(rule_out(model.score(block[0]), model.shelf, *block), model.shelf, k)
+    scores = rule_out(model.score(block[0]), model.shelf, *block)
+    return rank(scores, model.shelf, k, owned=(block[0].users, block[0].games))
 
 
-def rank(scores: torch.Tensor, shelf: Shelf, k: int) -> Lists:
-    """From (users, games) scores. Past `MAX_PER_SERIES`, the games of one series give way to others."""
+def rank(scores: torch.Tensor, shelf: Shelf, k: int, *, owned: tuple[np.ndarray, np.ndarray]) -> Lists:
+    """From (users, games) scores, and the users and games of what is `owned`.
+
+    A second edition of a game that is owned or listed gives way to others, as does a series' fourth game.
+    """
     values, games = (each.numpy() for each in largest(scores, k + RESERVES))
-    crowding = _earlier_alike(shelf.series[games]) >= MAX_PER_SERIES
+    editions, has = shelf.edition[games], np.zeros((len(games), shelf.edition.max() + 1), bool)
+    has[owned[0], shelf.edition[owned[1]]] = True
+    again = np.take_along_axis(has, editions, 1) | (_earlier_alike(editions) > 0)
+    crowding = again | (_earlier_alike(np.where(again, -1, shelf.series[games])) >= MAX_PER_SERIES)
     order = np.argsort(np.where(values == -np.inf, 2, crowding).astype(np.int8), axis=1, kind="stable")[:, :k]
     values = np.minimum.accumulate(np.take_along_axis(values, order, 1), axis=1)
     return Lists(np.take_along_axis(games, order, 1).astype(np.int32), values)

@@ -57,7 +57,7 @@ def largest(scores: torch.Tensor, k: int) -> tuple[torch.Tensor, torch.Tensor]:
     else:
         # Chunk c is the columns c, c + chunks, c + 2 * chunks and so on, so that maxima run across vector lanes.
         chunks = width // size
-        best = _select(scores[:, : chunks * size].unflatten(1, (size, chunks)).amax(1), k)
+        best = _select(scores[:, : chunks * size].view(n, size, chunks).amax(1), k)
         columns = (best[:, None, :] + chunks * torch.arange(size)[:, None]).flatten(1)
         columns = torch.cat([columns, torch.arange(chunks * size, width).expand(n, -1)], 1)
         columns = columns.gather(1, _select(scores.gather(1, columns), k))

@@ -71,7 +71,7 @@ def descend_batches(
     optimizer, losses = torch.optim.Adam(parameters, lr=RATE, fused=True), []
     for rows, stars in epochs:
         epoch = []
-        for batch, labels in zip(rows.split(BATCH), stars.split(BATCH), strict=True):
+        for batch, labels in zip(torch.split(rows, BATCH), torch.split(stars, BATCH), strict=True):
             touched = batch.flatten()
             inputs = table.index_select(0, touched).view(len(batch), -1)
             errors = torch.addmv(bias, inputs, weight[0]) - labels

@@ -48,7 +48,7 @@ def gated(
         options.setdefault("description", inspect.getdoc(make))
         parents = list(inspect.signature(make).parameters)[1:] if inputs is None else inputs
 
-        @dg.asset(
+        as_asset: Callable[[Callable[..., Any]], dg.AssetsDefinition] = dg.asset(
             ins={parent: dg.AssetIn() for parent in parents},
             group_name=group,
             metadata=display.of_schema(schema),
@@ -63,6 +63,8 @@ def gated(
             output_required=False,
             **options,
         )
+
+        @as_asset
         def asset(context: dg.AssetExecutionContext, **values: Any) -> Iterator[Any]:
             run: Run = getattr(context.resources, RUN)
             with run.attempt(name):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from steamrec_dagster.prepare.titles import is_extra, match_key, series
+from steamrec_dagster.prepare.titles import is_extra, match_key, series, without_edition
 
 SOFTWARE = (
     "Utilities|Design & Illustration|Animation & Modeling|Video Production|Audio Production|Software Training"
@@ -29,9 +29,12 @@ def describe_games(game_index: pd.DataFrame, catalog: pd.DataFrame) -> pd.DataFr
     games = games.fillna({"studio": "", "genres": "", "tags": ""}).astype({"title": "str", "key": "str"})
     names = games["title"].map(series)
     placeholder = games.groupby([names, "in_log"])["title"].transform("size") > LONGEST_SERIES
+    plain = games["title"].map(without_edition)
+    same_game = games["key"].mask(plain != games["title"], plain[plain != games["title"]].map(match_key))
     software = games["genres"].str.contains(SOFTWARE) & ~games["genres"].str.contains(PLAY)
     return games.assign(
         series=pd.factorize(names.mask(placeholder, games["title"]))[0],
+        edition=pd.factorize(same_game)[0],
         is_game=~games["title"].map(is_extra).astype(bool) & ~software,
     )
 

@@ -79,6 +79,7 @@ DESCRIBED_GAMES = GAME_CATALOG.add_columns(
         "in_log": Column(bool, description="Whether anyone in the log owns it. These rows come first."),
         "in_catalog": Column(bool, description="Whether the catalogue knows it."),
         "series": Column(int, description="Shared by the titles of one series."),
+        "edition": Column(int, description="Shared by the editions of one game."),
         "is_game": Column(
             bool, description="False for demos, tools and test builds, which are never listed."
         ),

@@ -40,7 +40,7 @@ def split_libraries(
     sample = np.sort(np.argsort(user_lots, kind="stable")[:max_users])
 
     def lots(of: Libraries, salt: int) -> np.ndarray:
-        return _hash(user_lots[sample][of.users] ^ game_lots[of.games], salt) / 2.0**64
+        return np.asarray(_hash(user_lots[sample][of.users] ^ game_lots[of.games], salt) / 2.0**64)
 
     sampled = libraries.take(sample)
     rest, test = hold_out(sampled, lots(sampled, 0), companions(sampled))

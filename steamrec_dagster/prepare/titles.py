@@ -12,12 +12,19 @@ _EXTRAS = re.compile(
     r"|.\b(dlc|editor|tutorial|benchmark|unstable|trailer|deleted scenes)\W*$",
     re.IGNORECASE,
 )
+_EDITION = re.compile(
+    r"\W+(eu|na|ru|row|jp|mac|osx|linux|steam edition"
+    r"|(game of the year|goty|gold|complete|deluxe|ultimate|definitive|enhanced|special|premium)( edition)?)\W*$",
+    re.IGNORECASE,
+)
+_SIGNS = re.compile(r"[^\w ]|_")
 
 
 def words(title: str) -> list[str]:
     """The runs of letters and digits, in any script, without case or trademark signs."""
     text = unicodedata.normalize("NFKC", _MARKS.sub("", title)).casefold()
-    return "".join(sign if unicodedata.category(sign)[0] in "LNM" else " " for sign in text).split()
+    # To `re`, the vowel marks of Indic scripts are not letters.
+    return _SIGNS.sub(lambda sign: sign[0] if unicodedata.category(sign[0])[0] == "M" else " ", text).split()
 
 
 def match_key(title: str) -> str:
@@ -29,6 +36,11 @@ def series(title: str) -> str:
     """The first two telling words, up to a number: `half life`, `call duty`, `portal`."""
     first, *rest = [word for word in words(title) if word not in _FILLERS] or [title]
     return f"{first} {rest[0]}" if rest and not _NUMBER.fullmatch(rest[0]) else first
+
+
+def without_edition(title: str) -> str:
+    """The game of which `title` is a regional, platform or bundled edition; otherwise, `title` itself."""
+    return _EDITION.sub("", title)
 
 
 def is_extra(title: str) -> bool:

@@ -30,7 +30,8 @@ def save(value: Any, folder: UPath, name: str) -> dict[str, str]:
             path = next((known for known, array in arrays.items() if array is part), path)
             arrays[path] = np.ascontiguousarray(part)
             return {"$array": path}
-        checksums[f"{path}.parquet"] = files.write(folder / f"{path}.parquet", part.to_parquet(index=False, row_group_size=ROW_GROUP, write_statistics=False))
+        content = part.to_parquet(index=False, row_group_size=ROW_GROUP, write_statistics=False)
+        checksums[f"{path}.parquet"] = files.write(folder / f"{path}.parquet", content)
         return {"$frame": f"{path}.parquet", "categorical": list(part.select_dtypes("category"))}
 
     contents = {f"{name}.json": json.dumps(outline(value, name, keep), indent=1).encode()}

@@ -1,8 +1,8 @@
 import numpy as np
 
-from steamrec_dagster.models.champion import reasons
 from steamrec_dagster.models.ease import Ease
 from steamrec_dagster.models.ranking import top_k
+from steamrec_dagster.models.reasons import reasons
 from tests.building import prepare
 
 PLAIN = Ease(

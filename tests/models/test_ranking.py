@@ -39,3 +39,8 @@ def test_demos_and_test_builds_are_not_listed_but_a_game_in_beta_is():
         "Harbor",
         "Alone Beta",
     ]
+
+
+def test_another_edition_of_an_owned_or_listed_game_gives_way():
+    listed = chart("Mine (RU)", "Harbor", "Harbor - Gold Edition", "Other")
+    assert listed == ["Harbor", "Other", "Mine (RU)", "Harbor - Gold Edition"]

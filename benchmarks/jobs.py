@@ -1,0 +1,138 @@
+"""One timed job in a process of its own: `python -m benchmarks.jobs NAME ARGUMENT...`.
+
+Imports and set-up are not timed. The last line printed is the seconds and a note, as JSON.
+"""
+
+import json
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from benchmarks import validators
+
+BEST_EDLAE = {"reg": 242, "dropout": 0.63, "purchase": 0.87, "hours": 0.125}
+
+
+def timed(job, repeats=1):
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = job()
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds), result
+
+
+def validate(library, log, out):
+    job = getattr(validators, library)()
+    seconds, bad = timed(lambda: job(Path(log), Path(out)))
+    return seconds, f"{bad:,} bad rows"
+
+
+def closed_form(library, data):
+    import numpy as np
+
+    from benchmarks.judge import Judge, Log
+
+    judge = Judge.of(Log.read(Path(data)), seed=0)
+    log, everyone = judge.train, np.arange(len(judge.train.libraries))
+    if library == "steamrec":
+        from steamrec_dagster.models.ease import Ease
+        from steamrec_dagster.models.ranking import top_k
+
+        seconds, games = timed(lambda: top_k(Ease().fit(log.training()), log.libraries, 20).games, 7)
+    else:
+        from optuna.trial import FixedTrial
+
+        from benchmarks import peers
+
+        seconds, games = timed(
+            lambda: peers.recommend(peers.edlae, FixedTrial(BEST_EDLAE), log.libraries, everyone, 20), 7
+        )
+    return seconds, f"NDCG@10 {judge.score(log.lists(everyone, np.array(games)))['NDCG@10']:.3f}"
+
+
+def tuning(library, data):
+    """Both tune on one hold-out of the log, and are scored on three others."""
+    from benchmarks.judge import Judge, Log
+
+    log = Log.read(Path(data))
+    judges = [Judge.of(log, seed) for seed in range(3)]
+    if library == "steamrec":
+        from steamrec_dagster.evaluation.tuning import tune
+        from steamrec_dagster.models.base import Training
+        from steamrec_dagster.models.ease import Ease
+
+        train, quiz = Judge.hold_out(log, 100)
+        seconds, best = timed(lambda: tune(Ease(), Training(train, log.catalog), quiz))
+        scores = [judge.score_model(best.model.recipe.fit(judge.train.training())) for judge in judges]
+        trials = len(best.trials)
+    else:
+        from benchmarks import peers
+
+        held_out, trials = Judge.of(log, 100), 18
+        seconds, study = timed(lambda: peers.tune(peers.edlae, held_out, trials))
+        scores = [peers.score(peers.edlae, study.best_trial, judge) for judge in judges]
+    return seconds, f"{trials} trials, NDCG@10 {statistics.mean(each['NDCG@10'] for each in scores):.3f}"
+
+
+def textbook(library, data):
+    import pandas as pd
+    import torch
+    from torch import nn
+
+    from benchmarks.judge import Log
+    from steamrec_dagster.models.textbook import numbered, train_textbook
+    from steamrec_dagster.prepare.stars import rate_like_the_textbook
+
+    rated = rate_like_the_textbook(Log.read(Path(data)).events, [10, 20, 40, 60])
+    torch.optim.Adam([torch.zeros(1)])  # Loads much of PyTorch on first use.
+
+    def row_by_row():
+        users, games = numbered(rated)
+        table = pd.DataFrame({"user": users, "game": games, "stars": rated["stars"]}).sample(
+            frac=0.8, random_state=0
+        )
+
+        class Rows(torch.utils.data.Dataset):
+            def __len__(self):
+                return len(table)
+
+            def __getitem__(self, at):
+                return tuple(torch.tensor(value) for value in table.iloc[at])
+
+        of_user, of_game, layer = (
+            nn.Embedding(users.max() + 1, 32),
+            nn.Embedding(games.max() + 1, 32),
+            nn.Linear(64, 1),
+        )
+        optimizer = torch.optim.Adam(nn.ModuleList([of_user, of_game, layer]).parameters(), lr=0.001)
+        for _ in range(8):
+            losses = []
+            for user, game, stars in torch.utils.data.DataLoader(Rows(), batch_size=128, shuffle=True):
+                loss = nn.functional.mse_loss(
+                    layer(torch.cat([of_user(user), of_game(game)], 1))[:, 0], stars.float()
+                )
+                optimizer.zero_grad()
+                loss.backward()
+                optimizer.step()
+                losses.append(loss.item())
+        return statistics.mean(losses)
+
+    seconds, loss = timed(
+        (lambda: train_textbook(rated, 0).mean_losses[-1]) if library == "steamrec" else row_by_row
+    )
+    return seconds, f"last epoch's loss {loss:.2f}"
+
+
+def newcomer(store):
+    from steamrec_dagster import load
+
+    live = load(store)
+    titles = live.recommend(k=100)["game"].tolist()
+    libraries = iter(titles[at::20] for at in range(20))
+    return timed(lambda: live.recommend(games=next(libraries)), 20)[0], "five titles"
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

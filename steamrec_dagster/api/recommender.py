@@ -24,7 +24,7 @@ Games = Iterable[str] | Mapping[str, float] | pd.DataFrame
 
 
 def load(store: str | Path | None = None) -> "Recommender":
-    """The live version of `store` (by default `STEAMREC_STORE`), read into memory: later runs cannot change it."""
+    """The live version of `store` (by default `STEAMREC_STORE`), read whole: later runs do not change it."""
     return Recommender(open_store(load_settings()) if store is None else Store(store)).preload()
 
 

@@ -66,7 +66,10 @@ class Validation:
 def validate(
     source: str | Path | pd.DataFrame, *, store: str | Path | None = None, **settings: Any
 ) -> Validation:
-    """Check a log by itself, and against the last one that `store` published. `settings` override the environment's."""
+    """Check a log by itself, and against the last one that `store` published.
+
+    `settings`, such as `encoding="cp1252"`, override the environment's.
+    """
     if unknown := settings.keys() - Settings.model_fields.keys():
         raise SteamrecError(f"There is no setting called {', '.join(sorted(unknown))}.")
     chosen = load_settings(store=store and str(store), **settings)

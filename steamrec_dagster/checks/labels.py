@@ -10,7 +10,7 @@ STARS = ("1 star", "2 stars", "3 stars", "4 stars", "5 stars")
 
 
 def label_skew(ratings: pd.DataFrame, method: Method, severity: Severity) -> Finding:
-    """No one label may have more than a set share of the rows: a model would learn to give it to everything."""
+    """No one label may have more than a set share of the rows: a model would give it to everything."""
     counts = np.bincount(ratings["stars"].dropna().to_numpy(int), minlength=6)[1:]
     share, limit = counts.max() / counts.sum() if counts.any() else 1.0, method.max_label_share
     most = f"{share:.1%} of the labels are {STARS[counts.argmax()]} ({counts.max():,} of {counts.sum():,})"

@@ -54,17 +54,15 @@ def personalization(variety: Variety, method: Method) -> Finding:
         f"they must differ by {method.min_personalization:.1%}.",
         value=variety.personalization,
         limit=method.min_personalization,
-        cause="The model's order hardly depends on the user, or the log has too few users and games to learn from.",
+        cause="The model's order hardly depends on the user, or the log is too small to learn from.",
         advice=_LOOK,
     )
 
 
 def backtest_holds(test: Backtest, earlier: dict[str, float], method: Method) -> Finding:
-    """Warns if the live lists foresaw fewer new games than popularity would have, or lost much of their lead."""
+    """Warns if the live lists foresaw fewer new games than popularity, or lost much of their lead."""
     if test.started < MIN_STARTED:
-        summary = (
-            f"Known users have started {test.started} games since the live version; {MIN_STARTED} are needed."
-        )
+        summary = f"Known users have started {test.started} games since; {MIN_STARTED} are needed to judge."
         return Finding(
             name="backtest_holds", passed=True, severity="WARN", summary=summary, figures=test.figures
         )
@@ -77,8 +75,8 @@ def backtest_holds(test: Backtest, earlier: dict[str, float], method: Method) ->
         name="backtest_holds",
         passed=listed >= limit - noise,
         severity="WARN",
-        summary=f"Of {test.started:,} games that users have started since, {listed:.1%} were on their lists and "
-        f"{popular:.1%} on popularity's; at least {max(limit - noise, 0):.1%} were expected.",
+        summary=f"Of {test.started:,} games that users have started since, {listed:.1%} were on their lists "
+        f"and {popular:.1%} on popularity's; at least {max(limit - noise, 0):.1%} were expected.",
         value=listed,
         limit=max(limit - noise, 0),
         cause="Tastes may have moved, or the version that was live was a poor one.",

@@ -21,7 +21,7 @@ def source_is_fresh(changed_at: datetime | None, now: datetime, settings: Settin
         name="source_is_fresh",
         passed=hours <= settings.stale_hours,
         severity="WARN",
-        summary=f"The source has been the same for {hours:,.1f} hours; the limit is {settings.stale_hours:g}.",
+        summary=f"The source is unchanged for {hours:,.1f} hours; the limit is {settings.stale_hours:g}.",
         value=hours,
         limit=settings.stale_hours,
         cause="The export has stopped, or writes somewhere else.",
@@ -44,7 +44,8 @@ def fits_in_memory(rows: int, users: int, games: int, settings: Settings) -> Fin
         value=needed,
         limit=limit,
         cause=f"The log has {rows:,} rows, {users:,} users and {games:,} games.",
-        advice="Use a larger machine, lower STEAMREC_TOP_K or STEAMREC_MAX_HEAD_GAMES, or set STEAMREC_MAX_MEMORY_GB.",
+        advice="Use a larger machine, or lower STEAMREC_TOP_K or STEAMREC_MAX_HEAD_GAMES. "
+        "STEAMREC_MAX_MEMORY_GB sets the limit.",
     )
 
 

@@ -2,5 +2,5 @@
 
 import os
 
-# Read when PyTorch loads. Its threads otherwise spin while they wait, which is ten times slower on a busy machine.
+# Read when PyTorch loads. Its threads otherwise spin as they wait, and crawl on a busy machine.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

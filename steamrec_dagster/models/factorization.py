@@ -24,7 +24,7 @@ UNLIKELY = -20.0
 
 @dataclass(frozen=True, kw_only=True)
 class Factorization(Recipe):
-    """Matrix factorization: the dot product of user and game embeddings, trained to rank hidden games first."""
+    """Matrix factorization: the dot product of user and game embeddings, trained for ranking."""
 
     family = "factorization"
     max_trials = 3

@@ -41,7 +41,7 @@ Lesson = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 @dataclass(frozen=True, kw_only=True)
 class Hybrid(Recipe):
-    """A neural network re-ranks the item model's and the factorization's best games, knowing their content."""
+    """A neural network that re-ranks the best games of the item model and the factorization."""
 
     family = "hybrid"
     needs = ("ease", "factorization", "content")

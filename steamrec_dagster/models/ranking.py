@@ -30,7 +30,7 @@ class Lists:
 
 
 def top_k(model: Model, libraries: Libraries, k: int, *skip: Libraries) -> Lists:
-    """The best k games for each user: never one that they own, that `skip` gives them, or that nobody plays."""
+    """The best k for each user: never a game that they own, that `skip` gives them, or that nobody plays."""
     parts = list(spread(rank_block, in_blocks(libraries, *skip), model, k))
     return Lists(
         np.concatenate([part.games for part in parts]), np.concatenate([part.scores for part in parts])

@@ -55,7 +55,7 @@ def largest(scores: torch.Tensor, k: int) -> tuple[torch.Tensor, torch.Tensor]:
     if size < 3:
         columns = _select(scores, k)
     else:
-        # Chunk c is the columns c, c + chunks, c + 2 * chunks and so on, so that maxima run across vector lanes.
+        # Chunk c is the columns c, c + chunks, c + 2 * chunks and so on, to suit vector instructions.
         chunks = width // size
         best = _select(scores[:, : chunks * size].view(n, size, chunks).amax(1), k)
         columns = (best[:, None, :] + chunks * torch.arange(size)[:, None]).flatten(1)
@@ -104,13 +104,19 @@ def nearest(features: sparse.csr_array, among: np.ndarray, k: int) -> sparse.csr
 
 def _links(part: tuple[np.ndarray, sparse.csr_array], right: sparse.csr_array, k: int) -> sparse.csr_array:
     rows, left = part
-    return _to_others(dense(left @ right), rows, k)
+    product = left @ right
+    # Each row's entries are packed to the left, so that the cost follows them and not the catalogue.
+    sizes = np.diff(product.indptr)
+    places = np.arange(product.nnz) - np.repeat(product.indptr[:-1], sizes)
+    weights = np.where(product.indices == np.repeat(rows, sizes), 0, product.data)
+    best = strongest(
+        dense(sparse.csr_array((weights, places, product.indptr), (len(rows), sizes.max() + 1))), k
+    )
+    columns = product.indices[best.indices + np.repeat(product.indptr[:-1], np.diff(best.indptr))]
+    return sparse.csr_array((best.data, columns, best.indptr), product.shape)
 
 
 def _nearest(rows: np.ndarray, features: sparse.csr_array, among: np.ndarray, k: int) -> sparse.csr_array:
-    return _to_others(cosines(features[rows], features) * tensor(among), rows, k)
-
-
-def _to_others(block: torch.Tensor, rows: np.ndarray, k: int) -> sparse.csr_array:
+    block = cosines(features[rows], features) * tensor(among)
     block[np.arange(len(rows)), rows] = 0
     return strongest(block, k)

@@ -99,7 +99,7 @@ class Libraries:
         return replace(self, stars=self.scale().stars(self.games, self.hours))
 
     def as_newcomers(self, scale: StarScale) -> Self:
-        """With no account age. A game with NaN for hours was only named, and counts as played with pleasure."""
+        """With no account age. A game with NaN for hours was only named, and counts as well liked."""
         hours = np.where(np.isnan(self.hours), scale.fond_hours(self.games), self.hours).astype(np.float32)
         cohort = np.full(len(self), np.nan, np.float32)
         return replace(self, hours=hours, stars=scale.stars(self.games, hours), cohort=cohort)

@@ -20,7 +20,7 @@ class StarScale:
 
     @classmethod
     def fit(cls, games: np.ndarray, hours: np.ndarray, n_games: int) -> Self:
-        """Each game starts with `PRIOR_PLAYERS` who are typical of all games, so a rare one borrows theirs."""
+        """Each game starts with `PRIOR_PLAYERS` who are typical of all games, which steadies a rare one."""
         games, logs = games[hours > 0], np.log(hours[hours > 0], dtype=float)
         mean, variance = (logs.mean(), logs.var()) if len(logs) else (0.0, 0.0)
         players = np.bincount(games, minlength=n_games) + PRIOR_PLAYERS

@@ -7,14 +7,15 @@ _MARKS = re.compile(r"[™®©]|\((?:tm|r)\)|['’]", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+|[ivx]+")
 _FILLERS = {"a", "an", "and", "of", "the"}
 _EXTRAS = re.compile(
-    r"\b(demo|soundtracks?|ost|sdk|dedicated server|test server|public test|playtest|patch testing|season pass"
-    r"|filmmaker|obsolete|art ?book|(mod|authoring|workshop) tools)\b"
+    r"\b(demo|soundtracks?|ost|sdk|dedicated server|test server|public test|playtest|patch testing"
+    r"|season pass|filmmaker|obsolete|art ?book|(mod|authoring|workshop) tools)\b"
     r"|.\b(dlc|editor|tutorial|benchmark|unstable|trailer|deleted scenes)\W*$",
     re.IGNORECASE,
 )
 _EDITION = re.compile(
     r"\W+(eu|na|ru|row|jp|mac|osx|linux|steam edition"
-    r"|(game of the year|goty|gold|complete|deluxe|ultimate|definitive|enhanced|special|premium)( edition)?)\W*$",
+    r"|(game of the year|goty|gold|complete|deluxe|ultimate|definitive|enhanced|special|premium)"
+    r"( edition)?)\W*$",
     re.IGNORECASE,
 )
 _SIGNS = re.compile(r"[^\w ]|_")

@@ -18,16 +18,10 @@ def check_source(source: str, quarantine: Path | None, *, as_json: bool) -> bool
     if as_json:
         screen.print_json(result.to_dict())
         return result.passed
-    screen.say(
-        *(
-            ("The log may be trained on.", "bold green")
-            if result.passed
-            else ("The log is blocked.", "bold red")
-        )
-    )
-    screen.say(
-        f"{result.rows_read:,} rows read: {len(result.clean):,} clean, {len(result.quarantined):,} quarantined."
-    )
+    verdict, colour = ("passes", "green") if result.passed else ("is blocked", "red")
+    screen.say(f"The log {verdict}.", f"bold {colour}")
+    clean, bad = len(result.clean), len(result.quarantined)
+    screen.say(f"{result.rows_read:,} rows read: {clean:,} clean, {bad:,} quarantined.")
     screen.say(f"{result.users:,} users, {result.games:,} games, {result.hours:,.1f} hours.")
     for note in [*result.notes, *[screen.SYNTHETIC] * result.synthetic]:
         screen.say(note, "dim")

@@ -18,7 +18,7 @@ from steamrec_dagster.prepare.stars import rate_pairs
 
 @gated("prepare", schema=schemas.RATINGS, checks=[label_skew])
 def ratings(run: Run, clean_events: pd.DataFrame) -> Checked:
-    """One row per user and game. A purchase has no stars; a play is compared with the game's other players."""
+    """One row per user and game. A purchase has no stars; a play is ranked among the game's players."""
     rated = rate_pairs(to_pairs(clean_events))
     return Checked(rated, [label_skew(rated, run.settings, "ERROR")])
 
@@ -44,7 +44,7 @@ def game_catalog(run: Run, raw_events: RawLog, game_index: pd.DataFrame) -> Chec
 
 @gated("prepare")
 def split(run: Run, ratings: pd.DataFrame, user_index: pd.DataFrame, game_index: pd.DataFrame) -> Split:
-    """A fifth of each user's played games for testing, then a fifth for validation, with their add-ons hidden."""
+    """A fifth of each user's played games for testing, then a fifth for validation, with add-ons hidden."""
     libraries, names = (
         Libraries.of(ratings, user_index, game_index),
         (user_index["user_id"], game_index["game"]),

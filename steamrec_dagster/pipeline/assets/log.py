@@ -36,7 +36,7 @@ def quarantined_events(run: Run, raw_events: RawLog) -> pd.DataFrame:
 
 @gated("ingest", schema=CLEAN_EVENTS, checks=LOG_CHECKS)
 def clean_events(run: Run, raw_events: RawLog) -> Checked:
-    """Every valid row, typed. The log is checked by itself, and against the last one that was published."""
+    """Every valid row, typed. The log is checked by itself, and against the last one published."""
     clean, baseline = clean_rows(raw_events), baseline_pairs(run.store, run.origin)
     accepted = is_accepted(run.store, run.origin)
     return Checked(

@@ -47,7 +47,7 @@ def champion(
     game_index: pd.DataFrame,
     game_catalog: pd.DataFrame,
 ) -> Checked:
-    """The best recipe on validation data, refitted to the whole log. The live one stays unless clearly beaten."""
+    """The best recipe on validation data, refitted to the whole log. The live one stays unless beaten."""
     name, why = choose(evaluation_report, run.settings)
     data = training(run, Libraries.of(ratings, user_index, game_index), game_catalog)
     winner = Champion.fit(evaluation_report.recipes, name, data, why)

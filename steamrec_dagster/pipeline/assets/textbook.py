@@ -20,7 +20,7 @@ def hour_ratings(run: Run, clean_events: pd.DataFrame) -> Checked:
 
 @gated("textbook")
 def textbook_model(run: Run, hour_ratings: pd.DataFrame) -> Textbook | HeldBack:
-    """Two embeddings and one linear layer. Held back while its labels are skewed, unless `train_textbook` is set."""
+    """Two embeddings and one linear layer. Held back by skewed labels, unless `train_textbook` is set."""
     skew = label_skew(hour_ratings, run.settings, "WARN")
     if not skew.passed and not run.settings.train_textbook:
         return HeldBack(skew.summary)

@@ -157,7 +157,7 @@ def _rows(table: pd.DataFrame) -> dict[str, Any]:
 def _table(table: pd.DataFrame) -> dg.TableMetadataValue:
     """By way of JSON, since a record may hold only plain values."""
     records = json.loads(table.to_json(orient="records", double_precision=4))
-    columns = [dg.TableColumn(name, str(dtype)) for name, dtype in zip(table, table.dtypes, strict=True)]
+    columns = [dg.TableColumn(str(name), str(dtype)) for name, dtype in table.dtypes.items()]
     return dg.MetadataValue.table([dg.TableRecord(each) for each in records], dg.TableSchema(columns))
 
 

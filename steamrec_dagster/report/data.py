@@ -51,6 +51,10 @@ def _reasons(evidence: Evidence) -> list[dict[str, Any]]:
     ]
 
 
+def findings(evidence: Evidence) -> dict[str, list[Finding]]:
+    return evidence.findings
+
+
 def labels(evidence: Evidence) -> list[tuple[str, Finding, str]]:
     skews = {asset: evidence.finding(asset, "label_skew") for asset in ("hour_ratings", "ratings")}
     return [(asset, skew, plots.label_histogram(skew)) for asset, skew in skews.items() if skew]

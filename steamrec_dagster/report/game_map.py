@@ -31,7 +31,7 @@ def _draw(titles: tuple[str, ...], players: tuple[int, ...], embeddings: bytes) 
     radii = 2 + 7 * np.sqrt(np.array(players) / max(players))
     plot = axes(WIDTH / 72, HEIGHT / 72, (0, 0, 0, 0))
     colors = [PALETTE[region] for region in _regions(points, len(PALETTE) - 1)]
-    plot.scatter(*points.T, s=(2 * radii) ** 2, c=colors, alpha=0.45, linewidths=0)
+    plot.scatter(points[:, 0], points[:, 1], s=(2 * radii) ** 2, c=colors, alpha=0.45, linewidths=0)
     for text, x, y in _labels(titles, points, radii):
         plot.text(x, y, text, ha="center", va="center", size=8.5)
     plot.set(xlim=(0, WIDTH), ylim=(0, HEIGHT))

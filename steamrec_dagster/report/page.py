@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import pyarrow as pa
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from steamrec_dagster.alerts.message import what_is_live
@@ -18,6 +17,7 @@ from steamrec_dagster.store.runs import RunRecord
 
 PARTS: tuple[Callable[[Evidence], Any], ...] = (
     data.rows,
+    data.findings,
     data.labels,
     data.history,
     models.leaderboard,
@@ -30,14 +30,14 @@ PARTS: tuple[Callable[[Evidence], Any], ...] = (
 
 def write_report(store: Store, run: RunRecord) -> None:
     evidence, parts, unreadable = Evidence(store, run), dict.fromkeys(part.__name__ for part in PARTS), []
-    findings = run.findings
     for part in PARTS:
         try:
-            findings, parts[part.__name__] = evidence.findings, part(evidence)
-        except (SteamrecError, OSError, pa.ArrowException) as error:  # A damaged store needs a verdict most.
-            unreadable.append(str(error))
+            parts[part.__name__] = part(evidence)
+        except Exception as error:  # The verdict matters most when the store is damaged.
+            unreadable.append(str(error) if isinstance(error, SteamrecError) else repr(error))
+    parts["findings"] = parts["findings"] or run.findings
     page = _template().render(
-        run=run, live=what_is_live(store), findings=findings, unreadable=dict.fromkeys(unreadable), **parts
+        run=run, live=what_is_live(store), unreadable=dict.fromkeys(unreadable), **parts
     )
     files.write(runs.report_of(store, run), page.encode(errors="replace"))
 

@@ -54,7 +54,7 @@ def over_versions(points: Mapping[str, Mapping[str, float]], y: str, *, shares: 
     return _lines(tuple(lines), "Version", y, shares=shares, ticks=tuple(points))
 
 
-def _percent(share: float, _: int) -> str:
+def _percent(share: float, _: float) -> str:
     return f"{round(share * 100, 4):g}%"
 
 
@@ -75,6 +75,7 @@ def _histogram(counts: tuple[tuple[str, float], ...], limit: float, alarm: str) 
     plot.set_xticks(range(len(counts)), [label for label, _ in counts])
     plot.set_yticks([0, 0.25, 0.5, 0.75, 1], ["0%", "25%", "50%", "75%", "100%"])
     plot.set(xlim=(-0.55, len(counts) - 0.45), ylim=(0, 1.12))
+    plot.grid(False)
     return plot
 
 

@@ -117,8 +117,10 @@ class Lease:
     def _create(self) -> bool:
         try:
             self.mine.fs.pipe_file(self.mine.path, b"taken", mode="create")
-        except FileExistsError:
-            return False
+        except OSError:  # Servers word the refusal differently, and s3fs knows only Amazon's words.
+            if self.mine.exists():
+                return False
+            raise
         return True
 
     def _beat(self, done: threading.Event) -> None:

@@ -65,7 +65,7 @@ def folder_of(store: Store, version: Version) -> UPath:
     return store.root / "versions" / version.name
 
 
-def live(store: Store) -> Version | None:
+def live(store: Store, retries: int = 3) -> Version | None:
     try:
         with live_lists(store).open("rb") as file:
             name = pq.read_metadata(file).metadata[b"steamrec_version"].decode()
@@ -73,8 +73,8 @@ def live(store: Store) -> Version | None:
         return None
     except (pa.ArrowException, OSError, KeyError, TypeError) as error:
         if code := getattr(error, "errno", None):  # The file system's complaint, not the parser's.
-            if code == errno.EBUSY:  # On S3: a publish replaced the file while it was being read.
-                return live(store)
+            if code == errno.EBUSY and retries:  # On S3: a publish replaced the file as it was being read.
+                return live(store, retries - 1)
             raise
         name = None
     if name is None or (version := _read(store, name)) is None:

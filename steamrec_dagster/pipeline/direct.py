@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import dagster as dg
+from filelock import FileLock
 from sqlalchemy.exc import OperationalError
 
 from steamrec_dagster.definitions import defs
@@ -38,7 +39,7 @@ def materialize(home: Path | None, selection: str | None, show: Callable[[str, i
             show(WAITING, 0, len(keys))
 
     try:
-        with dg.DagsterInstance.from_config(str(home)) if home else dg.DagsterInstance.ephemeral() as history:
+        with _history(home) as history:
             history.add_event_listener(run_id, listen)
             job.execute_in_process(
                 run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
@@ -54,3 +55,10 @@ def materialize(home: Path | None, selection: str | None, show: Callable[[str, i
             problems[0] if problems else "The run could not be recorded. Is the store's disk full?"
         )
     return record
+
+
+def _history(home: Path | None) -> dg.DagsterInstance:
+    if home is None:
+        return dg.DagsterInstance.ephemeral()
+    with FileLock(home / ".lock"):  # Of two runs that make Dagster's tables at once, one fails.
+        return dg.DagsterInstance.from_config(str(home))

@@ -125,9 +125,9 @@ def _finish(run: Run, log: logging.Logger) -> None:
     from steamrec_dagster.report.page import write_report  # Slow to import, and not needed by schedules.
 
     record, store = run.record, run.store
-    if (error := sys.exception()) and not record.errors:
+    if _outcome(run) == "partial" and (error := sys.exception()):
         # Between two steps: an interrupt, or a full disk under Dagster's own history.
-        run.crashed, record.errors["Dagster"] = True, type(error).__name__
+        run.crashed, record.errors["Dagster"] = True, f"{type(error).__name__} between two steps."
     record.finished_at, record.outcome = now(), _outcome(run)
     if run.crashed:
         with suppress(Exception):

@@ -1,0 +1,245 @@
+"""The schedule and the sensors, one tick at a time."""
+
+import os
+import time
+from datetime import timedelta
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+from steamrec_dagster.alerts import watch
+from steamrec_dagster.definitions import build
+from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.pipeline import automation
+from steamrec_dagster.pipeline.assets import log as log_assets
+from steamrec_dagster.settings import load_settings
+from steamrec_dagster.store import runs, source, versions
+from steamrec_dagster.store.lock import FileLock
+from steamrec_dagster.store.root import now
+from steamrec_dagster.terminal.operating import accept_log, roll_back
+from tests.driving import materialize, variables, write_log
+from tests.operating.logs import cut_short, grown
+
+GATE = ["raw_events", "clean_events"]
+
+
+class Daemon:
+    """Each method is one tick, and returns why it skipped, or else the request for a run."""
+
+    def __init__(self, instance):
+        self.instance, self.cursor = instance, None
+
+    def schedule(self):
+        with dg.build_schedule_context(self.instance) as context:
+            return self._answer(
+                build(load_settings()).resolve_schedule_def("retraining").evaluate_tick(context)
+            )
+
+    def sensor(self, name="source_changed"):
+        with dg.build_sensor_context(self.instance, cursor=self.cursor) as context:
+            tick = build(load_settings()).resolve_sensor_def(name).evaluate_tick(context)
+        self.cursor = tick.cursor
+        return self._answer(tick)
+
+    def watchdog(self):
+        return self.sensor("watchdog")
+
+    def open_run(self, status):
+        job = build(load_settings()).resolve_job_def("retrain")
+        return self.instance.create_run_for_job(job, status=status).run_id
+
+    def _answer(self, tick):
+        return tick.skip_message or tick.run_requests[0]
+
+
+@pytest.fixture
+def daemon(tmp_path):
+    with dg.DagsterInstance.local_temp(
+        str(tmp_path), overrides={"telemetry": {"enabled": False}}
+    ) as instance:
+        yield Daemon(instance)
+
+
+@pytest.fixture
+def export(log, published):
+    """The source of the published store."""
+    os.environ.update(variables(source="log.csv", settle_seconds=0))
+    return write_log(log, Path("log.csv"))
+
+
+def starts(answer):
+    return isinstance(answer, dg.RunRequest)
+
+
+def fail_reading(monkeypatch, error):
+    def read_log(*_):
+        raise error
+
+    monkeypatch.setattr(log_assets, "read_log", read_log)
+
+
+def run_requested(request):
+    config = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+    job = build(load_settings()).resolve_job_def("retrain")
+    return job.execute_in_process(config, tags=request.tags, raise_on_error=False)
+
+
+def test_the_schedule_is_off_for_the_sample_and_on_for_a_real_source(daemon):
+    assert build(load_settings()).resolve_schedule_def("retraining").default_status.value == "STOPPED"
+    assert "no real source" in daemon.schedule()
+    schedule = build(load_settings(source="log.csv", schedule="5 4 * * 1")).resolve_schedule_def("retraining")
+    assert (schedule.default_status.value, schedule.cron_schedule) == ("RUNNING", "5 4 * * 1")
+
+
+def test_a_remembered_source_turns_the_schedule_on_and_leaves_the_sensor_off(published):
+    defs = build(load_settings())
+    assert defs.resolve_schedule_def("retraining").default_status.value == "RUNNING"
+    assert defs.resolve_sensor_def("source_changed").default_status.value == "STOPPED"
+    assert defs.resolve_sensor_def("watchdog").default_status.value == "RUNNING"
+
+
+@pytest.mark.parametrize("tick", [Daemon.schedule, Daemon.sensor])
+@pytest.mark.parametrize("change", ["data", "settings", "code"])
+def test_only_a_change_starts_a_run(daemon, export, log, monkeypatch, tick, change):
+    assert "unchanged since version 0001" in tick(daemon)
+    write_log(log, export)
+    assert "unchanged since version 0001" in tick(daemon)
+    if change == "data":
+        write_log(grown(log), export)
+    elif change == "settings":
+        os.environ["STEAMREC_TOP_K"] = "7"
+    else:
+        monkeypatch.setattr("steamrec_dagster.store.stamp.code_version", lambda: "next")
+    assert starts(tick(daemon))
+
+
+def test_idle_ticks_take_no_lock_and_the_sensor_reads_a_source_once(daemon, export, monkeypatch):
+    daemon.sensor()
+    monkeypatch.delattr(FileLock, "held")
+    assert "unchanged" in daemon.schedule()
+    monkeypatch.delattr(automation, "survey")
+    assert "unchanged" in daemon.sensor()
+    assert "Undelivered alerts: 0" in daemon.watchdog()
+
+
+def test_a_blocked_log_is_not_tried_again_until_it_is_accepted(daemon, export, log, live):
+    write_log(cut_short(log), export)
+    assert not run_requested(daemon.sensor()).success
+    assert "was blocked" in daemon.schedule()
+    assert "was blocked" in daemon.sensor()
+    accept_log("Half of the users have left.")
+    assert starts(daemon.schedule())
+    assert starts(daemon.sensor())
+    assert materialize(select=GATE).success
+    write_log(cut_short(log)[:-50], export)
+    assert not materialize(select=GATE).success
+
+
+def test_a_crashed_run_is_tried_again(daemon, export, log, monkeypatch, webhook):
+    write_log(grown(log), export)
+    fail_reading(monkeypatch, MemoryError())
+    run_requested(daemon.schedule())
+    run_requested(daemon.schedule())
+    assert webhook.titles == ["run crashed"]
+    assert "tried again at" in daemon.sensor()
+    monkeypatch.setattr(automation, "RETRY_AFTER", timedelta(0))
+    assert starts(daemon.sensor())
+
+
+@pytest.mark.parametrize(("location", "again"), [("log.csv", False), ("memory://exports/log.csv", True)])
+def test_a_failed_download_is_tried_again_and_an_unreadable_file_is_not(
+    daemon, export, log, monkeypatch, location, again
+):
+    os.environ["STEAMREC_SOURCE"] = location
+    write_log(grown(log), location)
+    fail_reading(monkeypatch, SteamrecError("It cannot be read."))
+    run_requested(daemon.schedule())
+    assert starts(daemon.schedule()) == again
+
+
+def test_a_missing_source_is_told_and_its_return_starts_a_run(daemon, export, log, webhook):
+    export.unlink()
+    assert "no such file" in daemon.sensor()
+    run_requested(daemon.schedule())
+    assert "no such file" in webhook.received[0]["message"]
+    write_log(log, export)
+    assert starts(daemon.schedule())
+
+
+def test_a_file_that_is_being_written_is_not_read_half(daemon, export, log, live, monkeypatch):
+    os.environ["STEAMREC_SETTLE_SECONDS"] = "3600"
+    write_log(cut_short(log), export)
+    assert "may still be being written" in daemon.sensor()
+
+    class Clock:
+        time = time.time
+
+        def sleep(_):
+            write_log(log, export)
+            os.utime(export, (1, 1))
+
+    monkeypatch.setattr(source, "time", Clock)
+    job = build(load_settings()).resolve_job_def("retrain")
+    keys = [dg.AssetKey(name) for name in GATE]
+    assert job.execute_in_process(tags=daemon.schedule().tags, asset_selection=keys).success
+    assert runs.latest(live).origin.fingerprint == versions.live(live).origin.fingerprint
+
+
+def test_a_tick_does_not_undo_a_rollback(daemon, export, log, live, republish):
+    write_log(grown(log), export)
+    republish(live, stamp=daemon.schedule().tags["steamrec/stamp"])
+    roll_back()
+    assert "rolled back" in daemon.schedule()
+    assert "rolled back" in daemon.sensor()
+    write_log(grown(grown(log)), export)
+    assert starts(daemon.schedule())
+
+
+def test_ticks_leave_a_running_run_alone_and_close_a_killed_one(daemon, export, live, webhook):
+    id = daemon.open_run(dg.DagsterRunStatus.STARTED)
+    with live.locked():
+        runs.save(live, runs.RunRecord(id))
+        assert all("using the store" in tick() for tick in (daemon.schedule, daemon.sensor, daemon.watchdog))
+    assert not webhook.received
+    daemon.watchdog()
+    daemon.watchdog()
+    assert webhook.titles == ["run crashed"]
+    assert daemon.instance.get_run_by_id(id).status == dg.DagsterRunStatus.FAILURE
+    assert starts(daemon.schedule())
+
+
+def test_a_run_that_never_started_does_not_stop_the_schedule_for_good(daemon, export, log, monkeypatch):
+    write_log(grown(log), export)
+    daemon.open_run(dg.DagsterRunStatus.STARTING)
+    assert "under way" in daemon.schedule()
+    monkeypatch.setattr(automation, "now", lambda: now() + timedelta(hours=1))
+    assert starts(daemon.schedule())
+
+
+def test_a_stale_source_is_told_once(daemon, export, live, webhook):
+    live.update(changed_at=now() - timedelta(hours=71))
+    daemon.watchdog()
+    assert not webhook.received
+    live.update(changed_at=now() - timedelta(hours=73))
+    daemon.watchdog()
+    daemon.watchdog()
+    materialize(select=["raw_events"])
+    assert webhook.titles == ["stale data"]
+    assert "73.0 hours; the limit is 72" in webhook.received[0]["message"]
+
+
+def test_raw_events_has_a_freshness_policy():
+    graph = build(load_settings(stale_hours=30)).resolve_asset_graph()
+    policy = graph.get(dg.AssetKey("raw_events")).freshness_policy
+    assert policy.fail_window.to_timedelta() == timedelta(hours=30)
+
+
+def test_the_watchdog_delivers_what_a_run_could_not(daemon, export, log, webhook, monkeypatch):
+    webhook.up = False
+    materialize(write_log(cut_short(log), export), select=GATE)
+    webhook.up = True
+    assert "Undelivered alerts: 1" in daemon.watchdog()
+    monkeypatch.setattr(watch, "RESEND_AFTER", timedelta(0))
+    assert "Undelivered alerts: 0" in daemon.watchdog()
+    assert webhook.titles == ["run blocked"]

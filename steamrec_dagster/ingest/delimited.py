@@ -14,7 +14,15 @@ from numpy.typing import NDArray
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.ingest.layouts import HEAD, Layout, find_layout, names_known
 from steamrec_dagster.ingest.options import ReadOptions, column_mapping
-from steamrec_dagster.ingest.records import FAULTS, LONGEST_QUOTE, Block, Cells, parse_block, split
+from steamrec_dagster.ingest.records import (
+    FAULTS,
+    LONGEST_QUOTE,
+    Block,
+    Cells,
+    line_starts,
+    parse_block,
+    split,
+)
 from steamrec_dagster.ingest.values import coded, constant
 from steamrec_dagster.parallel import spread
 
@@ -60,7 +68,7 @@ def original_text(
     for text, lines in _blocks(path, layout, options):
         first, last = np.searchsorted(starts, np.array([lines.start, lines.stop], starts.dtype))
         if wanted[first:last].any():
-            offsets = np.append(0, np.flatnonzero(_is(text, "\n")) + 1)
+            offsets = line_starts(text)
             bounds = pa.py_buffer(np.append(offsets[starts[first:last] - lines.start], len(text)))
             records = pa.LargeStringArray.from_buffers(last - first, bounds, pa.py_buffer(text))
             found.append(pc.ascii_rtrim(records.filter(wanted[first:last]), "\n"))

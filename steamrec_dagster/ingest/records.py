@@ -50,44 +50,72 @@ def split(line: str, separator: str) -> list[str]:
 
 
 def parse_block(block: Block, layout: Layout) -> Records:
-    return _parse_quickly(block, layout) or _parse_carefully(block, layout)
+    sound = np.zeros(len(block.lines), np.int8)
+    return (
+        _parse_quickly(block, sound, layout)
+        or _parse_around_faults(block, layout)
+        or _parse_carefully(block, layout)
+    )
 
 
-def _parse_quickly(block: Block, layout: Layout) -> Records | None:
-    """With PyArrow, which is right as long as each line is one record and no quote follows a space."""
-    ragged: list[int] = []
-    widths: list[int] = []
+def line_starts(text: bytes) -> NDArray[np.int64]:
+    """Where each line begins, and the last one ends."""
+    return np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1)
 
-    def set_aside(row: arrow_csv.InvalidRow) -> str:
-        ragged.append(row.number - 1)
-        widths.append(row.actual_columns)
-        return "skip"
 
+def _parse_quickly(block: Block, faults: NDArray[np.int8], layout: Layout) -> Records | None:
+    """With PyArrow, which is right as long as each line is one whole record and no quote follows a space.
+
+    The block's text has only the lines without `faults`.
+    """
     text = block.text + b"\n"  # A quote left open on the last line swallows this empty one, and is noticed.
     names = [str(at) for at in range(layout.width)]
     wanted = [names[at] for at in set(layout.roles.values())]
-    table = arrow_csv.read_csv(
-        pa.py_buffer(text),
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
-        arrow_csv.ParseOptions(
-            delimiter=layout.separator, ignore_empty_lines=False, invalid_row_handler=set_aside
-        ),
-        arrow_csv.ConvertOptions(
-            check_utf8=False, include_columns=wanted, column_types=dict.fromkeys(wanted, _TEXT)
-        ),
-    )
-    if len(table) + len(ragged) != len(block.lines) + 1:
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(text),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
+            arrow_csv.ParseOptions(delimiter=layout.separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, include_columns=wanted, column_types=dict.fromkeys(wanted, _TEXT)
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if len(table) != len(faults) - np.count_nonzero(faults) + 1:
         return None
     columns = {role: table[names[at]].combine_chunks() for role, at in layout.roles.items()}
-    padded = (pc.any(pc.match_substring_regex(each.dictionary, '^ +"')).as_py() for each in columns.values())
-    if any(padded) or (ragged and f'{layout.separator} "'.encode() in text):
+    if any(_matches(each.dictionary, '^ +"').any() for each in columns.values()):
         return None
-
-    faults = np.zeros(len(block.lines), np.int8)
-    faults[ragged] = np.where(np.array(widths) < layout.width, _SHORT, _LONG)
-    # A ragged record borrows the cells of the empty line.
-    rows = np.where(faults, len(table) - 1, np.cumsum(faults == _SOUND) - 1) if ragged else slice(-1)
+    # A malformed record borrows the cells of the empty line.
+    rows = np.where(faults, len(table) - 1, np.cumsum(faults == _SOUND) - 1) if faults.any() else slice(-1)
     return Records({role: _cells(column, rows) for role, column in columns.items()}, block.lines, faults)
+
+
+def _parse_around_faults(block: Block, layout: Layout) -> Records | None:
+    """Sets malformed lines aside all at once, so that a file full of them is hardly slower than a good one."""
+    if f'{layout.separator} "'.encode() in block.text:
+        return None
+    buffers = pa.py_buffer(line_starts(block.text)), pa.py_buffer(block.text)
+    lines, mark = (
+        pa.LargeStringArray.from_buffers(len(block.lines), *buffers),
+        f"\\x{ord(layout.separator):02x}",
+    )
+    field = f'(?:"(?:[^"]|"")*")?(?:[^"{mark}][^{mark}]*)?'
+    faults = np.full(len(lines), _UNCLOSED, np.int8)
+    for fault, more in [(_SOUND, f"{{{layout.width - 1}}}"), (_LONG, f"{{{layout.width},}}"), (_SHORT, "*")]:
+        left = faults == _UNCLOSED
+        faults[np.flatnonzero(left)[_matches(lines.filter(left), f"^{field}(?:{mark}{field}){more}\n$")]] = (
+            fault
+        )
+    if (faults == _UNCLOSED).any() and _matches(lines, f'^(?:[^"]|"")*"[{mark}\n]').any():
+        return None  # A later line may close the quote.
+    text = np.frombuffer(block.text, np.uint8)[np.repeat(faults == _SOUND, pc.binary_length(lines))]
+    return _parse_quickly(Block(text.tobytes(), block.lines), faults, layout)
+
+
+def _matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(texts, pattern))
 
 
 def _parse_carefully(block: Block, layout: Layout) -> Records:

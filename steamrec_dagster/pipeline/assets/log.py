@@ -30,7 +30,7 @@ def raw_events(run: Run) -> Checked:
 
 @gated("ingest", schema=QUARANTINED_EVENTS)
 def quarantined_events(run: Run, raw_events: RawLog) -> pd.DataFrame:
-    """Every row that breaks a rule, with its file, line, text and reasons. Stored even if the log is blocked."""
+    """Every row that breaks a rule, with its file, line, text and reasons. Kept if the log is blocked."""
     return quarantined_rows(raw_events)
 
 

@@ -1,0 +1,106 @@
+"""Holds games out of a log before any contestant sees it, and scores lists against them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from steamrec_dagster.ingest.log import read_log
+from steamrec_dagster.ingest.options import ReadOptions
+from steamrec_dagster.ingest.quarantine import clean_rows
+from steamrec_dagster.models.base import Training
+from steamrec_dagster.models.ranking import top_k
+from steamrec_dagster.prepare.catalog import describe_games
+from steamrec_dagster.prepare.cooccurrence import companions
+from steamrec_dagster.prepare.indexes import index_games, index_users
+from steamrec_dagster.prepare.libraries import Libraries
+from steamrec_dagster.prepare.pairs import to_pairs
+from steamrec_dagster.prepare.split import hold_out
+from steamrec_dagster.prepare.stars import rate_pairs
+
+LOG, CATALOG = "steam-200k.csv", "steam-store-games.csv"
+DEPTH = 50
+
+
+class Log:
+    """Clean events, numbered."""
+
+    def __init__(self, events, catalog):
+        ratings = rate_pairs(to_pairs(events))
+        self.events, self.raw_catalog = events, catalog
+        self.users, self.games = index_users(ratings), index_games(ratings)
+        self.libraries = Libraries.of(ratings, self.users, self.games)
+        self.catalog = describe_games(self.games, catalog)
+
+    @classmethod
+    def read(cls, folder):
+        raw = read_log(str(folder / LOG), str(folder / CATALOG), ReadOptions())
+        return cls(clean_rows(raw), raw.catalog)
+
+    def training(self, **options):
+        return Training(self.libraries, self.catalog, **options)
+
+    def named(self, users, games):
+        return pd.DataFrame(
+            {"user_id": self.users["user_id"].array[users], "game": self.games["game"].array[games]}
+        )
+
+    def lists(self, users, games):
+        """From (users,) and (users, k) numbers."""
+        k = games.shape[1]
+        return self.named(np.repeat(users, k), games.ravel()).assign(
+            rank=np.tile(np.arange(k) + 1, len(users))
+        )
+
+
+@dataclass
+class Judge:
+    train: Log
+    wanted: pd.DataFrame
+    hidden: pd.DataFrame
+
+    @staticmethod
+    def hold_out(log, seed):
+        pairs, lots = log.libraries, np.zeros(len(log.libraries.games))
+        played = np.flatnonzero(pairs.played)
+        lots[played[np.random.RandomState(seed).permutation(len(played))]] = np.arange(len(played)) / len(
+            played
+        )
+        return hold_out(pairs, lots, companions(pairs))
+
+    @classmethod
+    def of(cls, log, seed):
+        rest, quiz = cls.hold_out(log, seed)
+        judged = np.flatnonzero(np.isin(log.libraries.cohort, quiz.shown.cohort))
+        events = log.events.astype({"user_id": "str", "game": "str"}).merge(log.named(rest.users, rest.games))
+        answers = (log.named(judged[part.users], part.games) for part in (quiz.wanted, quiz.hidden))
+        return cls(Log(events, log.raw_catalog), *answers)
+
+    @property
+    def users(self):
+        return np.flatnonzero(self.train.users["user_id"].isin(self.wanted["user_id"]))
+
+    def write(self, path):
+        self.train.events.drop(columns="liked").assign(unused=0).to_csv(path, header=False, index=False)
+        return path
+
+    def score(self, lists):
+        """NDCG@10 and Recall@10. Hidden add-ons are passed over: they are neither hits nor misses."""
+        ranked = (
+            lists[["user_id", "game", "rank"]].sort_values("rank").merge(self.hidden, "left", indicator=True)
+        )
+        ranked = ranked[ranked["_merge"] == "left_only"]
+        ranked = (
+            ranked.assign(place=ranked.groupby("user_id").cumcount()).query("place < 10").merge(self.wanted)
+        )
+        wanted, gains = self.wanted.groupby("user_id").size(), 1 / np.log2(np.arange(10) + 2)
+        found = pd.Series(gains[ranked["place"]]).groupby(ranked["user_id"]).agg(["sum", "size"])
+        found = found.reindex(wanted.index, fill_value=0)
+        ideal = gains.cumsum()[wanted.clip(upper=10) - 1]
+        return {"NDCG@10": (found["sum"] / ideal).mean(), "Recall@10": (found["size"] / wanted).mean()}
+
+    def score_model(self, model):
+        users = self.users
+        return self.score(
+            self.train.lists(users, top_k(model, self.train.libraries.take(users), DEPTH).games)
+        )

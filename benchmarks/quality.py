@@ -1,0 +1,92 @@
+"""Published lists beside the tuned peers, on games that were held out before anyone saw the log.
+
+python -m benchmarks.quality DATA_FOLDER [--seeds 0 1 2] [--parts]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks import peers, repairs
+from benchmarks.judge import CATALOG, DEPTH, Judge, Log
+from steamrec_dagster.models.signals import GROUPS
+from steamrec_dagster.store import outputs, versions
+from steamrec_dagster.store.root import Store
+
+TUNING_SEED = 100
+
+
+def publish(log, catalog, store):
+    settings = {"STEAMREC_STORE": str(store), "STEAMREC_TOP_K": str(DEPTH), "STEAMREC_CATALOG": str(catalog)}
+    command = [Path(sys.executable).with_name("steamrec"), "run", log]
+    subprocess.run(command, env=os.environ | settings, check=True, capture_output=True)
+    return Store(store)
+
+
+def contest(judge, data, tuned, folder, *, parts):
+    """Each contestant's name and scores."""
+    log = judge.write(folder / "train.csv")
+    for name, catalog in [("without a catalogue", "none"), ("with the catalogue", data / CATALOG)]:
+        store = publish(log, catalog, folder / name)
+        yield f"steamrec, {name}", judge.score(pd.read_parquet(versions.live_lists(store).path))
+    for name, study in tuned.items():
+        yield f"{name}, tuned", peers.score(peers.PEERS[name], study.best_trial, judge)
+
+    estimate = versions.live(store).metrics
+    for name, prefix in [("its own estimate", ""), ("its own estimate of popularity", "popularity ")]:
+        yield name, {"NDCG@10": estimate[f"{prefix}ndcg@10"], "Recall@10": estimate[f"{prefix}recall@10"]}
+    recipes, training = outputs.get(store, "evaluation_report").recipes, judge.train.training()
+    hybrid = recipes.pop("hybrid")
+    for name, recipe in recipes.items():
+        yield f"{name} alone", judge.score_model(recipe.fit(training))
+    if not parts:
+        return
+    whole = hybrid.fit(training)
+    yield "hybrid", judge.score_model(whole)
+    yield "hybrid without its network", judge.score_model(replace(whole, layers=[]))
+    for group in GROUPS:
+        fewer = replace(hybrid, groups=[other for other in GROUPS if other != group])
+        yield f"hybrid without {group}", judge.score_model(fewer.fit(training))
+    for name, recipe in [("hybrid", hybrid), ("ease", recipes["ease"])]:
+        yield f"{name} with a head of 600", judge.score_model(recipe.fit(judge.train.training(max_head=600)))
+    for name, options in repairs.VARIANTS.items():
+        yield name, repairs.score(judge, **options)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, help="a folder with steam-200k.csv and steam-store-games.csv")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--trials", type=int, default=40, help="for each peer")
+    parser.add_argument("--parts", action="store_true", help="also what each part and each repair is worth")
+    arguments = parser.parse_args()
+
+    log, results = Log.read(arguments.data), defaultdict(list)
+    tuning = Judge.of(log, TUNING_SEED)
+    tuned = {name: peers.tune(peer, tuning, arguments.trials) for name, peer in peers.PEERS.items()}
+    for name, study in tuned.items():
+        print(name, study.best_params, file=sys.stderr)
+    for seed in arguments.seeds:
+        with tempfile.TemporaryDirectory() as folder:
+            for name, scores in contest(
+                Judge.of(log, seed), arguments.data, tuned, Path(folder), parts=arguments.parts
+            ):
+                print(f"seed {seed}: {name}: {scores['NDCG@10']:.4f}", file=sys.stderr)
+                results[name].append(scores)
+
+    print("| Lists | NDCG@10 | By seed | Recall@10 |\n|---|---|---|---|")
+    for name, rows in results.items():
+        scores = pd.DataFrame(rows)
+        by_seed = ", ".join(f"{value:.3f}" for value in scores["NDCG@10"])
+        print(f"| {name} | {scores['NDCG@10'].mean():.4f} | {by_seed} | {scores['Recall@10'].mean():.3f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+"""Time and peak memory, ours beside the peers', each in a process of its own.
+
+python -m benchmarks.speed DATA_FOLDER [--only models validation graph large]
+"""
+
+import argparse
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+JOBS = [sys.executable, "-m", "benchmarks.jobs"]
+STEAMREC = BIN / "steamrec"
+
+
+def measure(job, who, command, *, repeats=1, **settings):
+    """Prints the median run. A job times itself; a command is timed whole."""
+    environment = os.environ | {f"STEAMREC_{name.upper()}": str(value) for name, value in settings.items()}
+    runs = []
+    for _ in range(repeats):
+        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
+            start = time.perf_counter()
+            process = subprocess.Popen(command, env=environment, stdout=out, stderr=log)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds, note = time.perf_counter() - start, ""
+            out.seek(0), log.seek(0)
+            if status:
+                sys.exit(f"{job}, {who} failed:\n{(out.read() + log.read()).decode()[-3_000:]}")
+            if command[:3] == JOBS:
+                seconds, note = json.loads(out.read().splitlines()[-1])
+        runs.append((seconds, usage.ru_maxrss * 1024 / 1e9, note))
+    seconds, gigabytes, note = sorted(runs)[len(runs) // 2]
+    print(f"| {job} | {who} | {seconds:.4g} s | {gigabytes:.2f} GB | {note} |", flush=True)
+
+
+def enlarge(log, path, times, catalogues=1, spoil=lambda number, row: row):
+    """The log's users again under new ids, spread over separate sets of titles. For timing only."""
+    with log.open(newline="", encoding="utf-8") as file:
+        rows = list(csv.reader(file))
+    with path.open("w", newline="", encoding="utf-8") as file:
+        for copy in range(times):
+            suffix = f" (edition {copy % catalogues})" * (copy % catalogues > 0)
+            copies = ([int(user) + copy * 10**9, title + suffix, *rest] for user, title, *rest in rows)
+            csv.writer(file, lineterminator="\n").writerows(map(spoil, range(len(rows)), copies))
+    return path
+
+
+def models(data, folder):
+    for job, name in [
+        ("closed_form", "Fit the item model, list 20 for all"),
+        ("tuning", "Tune the item model"),
+    ]:
+        for library in ("steamrec", "irspack"):
+            measure(name, library, [*JOBS, job, library, data])
+    for library in ("steamrec", "row by row"):
+        measure("The textbook recipe", library, [*JOBS, "textbook", library, data])
+
+
+def validation(data, folder):
+    def negative(number, row):
+        return row if number % 1_000 else [*row[:3], -1, 0]
+
+    log = enlarge(data / "steam-200k.csv", folder / "10m.csv", 50, spoil=negative)
+    for library in ("steamrec", "dataframely", "pointblank", "pandera", "great_expectations"):
+        measure("Validate and write 10M rows", library, [*JOBS, "validate", library, log, folder], repeats=3)
+    for name, spoil in {
+        "good": lambda _, row: row,
+        "bad hours": lambda _, row: [*row[:3], "n/a", 0],
+        "too many fields": lambda number, row: row if number < 1_000 else [*row, "x"],
+    }.items():
+        log = enlarge(data / "steam-200k.csv", folder / "2m.csv", 10, spoil=spoil)
+        measure("Validate and write 2M rows", name, [*JOBS, "validate", "steamrec", log, folder], repeats=3)
+
+
+def graph(data, folder):
+    real = {"source": data / "steam-200k.csv", "catalog": data / "steam-store-games.csv"}
+    materialize = [
+        BIN / "dagster",
+        "asset",
+        "materialize",
+        "-m",
+        "steamrec_dagster.definitions",
+        "--select",
+        "*",
+    ]
+    for name, settings in [("the sample", {}), ("the real log", real)]:
+        for who, command in [
+            ("`dagster asset materialize`", materialize),
+            ("`steamrec run`", [STEAMREC, "run"]),
+        ]:
+            store = tempfile.mkdtemp(dir=folder)
+            measure(f"Whole graph, {name}", who, command, store=store, **settings)
+    for arguments in ["--help", "status", "recommend 59945701", "recommend --games Portal", "similar Portal"]:
+        measure(
+            "A command", f"`steamrec {arguments}`", [STEAMREC, *arguments.split()], repeats=5, store=store
+        )
+    measure(
+        "A command", "`steamrec validate`", [STEAMREC, "validate", real["source"]], repeats=3, store=store
+    )
+    measure("A newcomer's list", "Python, once loaded", [*JOBS, "newcomer", store])
+    _run_enlarged("2M rows", data, folder, 10, 1)
+
+
+def large(data, folder):
+    store = _run_enlarged("20M rows, 51,000 games", data, folder, 100, 10)
+    measure(
+        "A command, 20M rows",
+        "`steamrec recommend 59945701`",
+        [STEAMREC, "recommend", "59945701"],
+        repeats=3,
+        store=store,
+    )
+    measure("A newcomer's list, 20M rows", "Python, once loaded", [*JOBS, "newcomer", store])
+
+
+def _run_enlarged(name, data, folder, times, catalogues):
+    log, store = (
+        enlarge(data / "steam-200k.csv", folder / "large.csv", times, catalogues),
+        tempfile.mkdtemp(dir=folder),
+    )
+    command = [STEAMREC, "run", log, "--catalog", data / "steam-store-games.csv"]
+    measure(f"Whole graph, {name}", "`steamrec run`", command, store=store)
+    return store
+
+
+def main():
+    parts = {part.__name__: part for part in (models, validation, graph, large)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, help="a folder with steam-200k.csv and steam-store-games.csv")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    arguments = parser.parse_args()
+    print("| Job | Who | Time | Peak memory | |\n|---|---|---|---|---|")
+    for name in arguments.only:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](arguments.data.resolve(), Path(folder))
+
+
+if __name__ == "__main__":
+    main()

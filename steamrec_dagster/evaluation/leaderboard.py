@@ -82,7 +82,7 @@ def evaluate(models: Mapping[str, Model], split: Split, training: Training) -> E
         per_user["validation"],
         per_user["test"],
         {name: variety(model, split.train, max_users=2_000) for name, model in models.items()},
-        f"Judged on the {len(split.test.shown):,} users who played two or more games{sampled}.",
+        f"Users judged: {len(split.test.shown):,} who played two or more games{sampled}.",
     )
 
 

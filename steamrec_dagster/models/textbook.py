@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 from torch import nn
 
+from steamrec_dagster.models.descent import Adam
 from steamrec_dagster.models.tensors import tensor
 from steamrec_dagster.parallel import one_thread
 
@@ -67,8 +68,8 @@ def descend_batches(
     would spend most of each step on allocating the embeddings' dense gradient.
     """
     table, weight, bias = parameters = [embeddings.weight, layer.weight, layer.bias]
-    table.grad, weight.grad, bias.grad = gradients = [torch.zeros_like(each) for each in parameters]
-    optimizer, losses = torch.optim.Adam(parameters, lr=RATE, fused=True), []
+    gradients = [torch.zeros_like(each) for each in parameters]
+    optimizer, losses = Adam(parameters), []
     for rows, stars in epochs:
         epoch = []
         for batch, labels in zip(torch.split(rows, BATCH), torch.split(stars, BATCH), strict=True):
@@ -79,7 +80,7 @@ def descend_batches(
             errors *= 2 / len(batch)
             gradients[0].index_add_(0, touched, torch.outer(errors, weight[0]).view(-1, WIDTH))
             gradients[1][0], gradients[2][0] = errors @ inputs, errors.sum()
-            optimizer.step()
+            optimizer.step(gradients, RATE)
             gradients[0].index_fill_(0, touched, 0)
         losses.append(epoch)
     return losses

@@ -1,0 +1,81 @@
+"""The manual's commands are run as they are written."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from steamrec_dagster.checks.log import LOG_CHECKS
+from steamrec_dagster.evaluation.tuning import tune
+from steamrec_dagster.settings import Settings
+from tests.driving import BIN
+
+ROOT = Path(__file__).parent.parent
+# The tests are already running in an installed environment, and the UI has a test of its own.
+PRELUDE = f"""
+source() {{ :; }}
+make() {{ [ "$1" = ui ] || command make -C '{ROOT}' -o install BIN='{BIN}' "$@"; }}
+"""
+
+
+def blocks(page, language):
+    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert found
+    return "\n".join(found)
+
+
+def follow(page, **variables):
+    ours = {
+        "PATH": f"{BIN}:{os.environ['PATH']}",
+        "BROWSER": "true",
+        "STEAMREC_STORE": str(Path("data/store").absolute()),
+    }
+    printed = ""
+    for command in (
+        ["bash", "-ec", PRELUDE + blocks(page, "sh")],
+        [sys.executable, "-c", blocks(page, "python")],
+    ):
+        done = subprocess.run(command, env=os.environ | ours | variables, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout[-2_000:] + done.stderr[-2_000:]
+        printed += done.stdout
+    return printed
+
+
+def test_the_readme_leads_from_the_sample_to_the_real_log(real_data, tmp_path):
+    first_rows = "".join((real_data / "steam-200k.csv").read_text().splitlines(keepends=True)[:20_000])
+    for handle, name, text in [
+        ("tamber/steam-video-games", "steam-200k.csv", first_rows),
+        ("nikdavis/steam-store-games", "steam.csv", (real_data / "steam-store-games.csv").read_text()),
+    ]:
+        folder = tmp_path / "cache/datasets" / handle
+        (folder / "versions/3").mkdir(parents=True)
+        (folder / "versions/3" / name).write_text(text)
+        (folder / "3.complete").touch()
+    printed = follow("README.md", KAGGLEHUB_CACHE=str(tmp_path / "cache"))
+    assert re.search("synthetic sample.*from kaggle.*For user 59945701.*report.html", printed, re.DOTALL)
+
+
+def test_the_usage_page_runs_on_the_sample():
+    assert "the hours are negative" in follow("docs/usage.md")
+    assert len(pd.read_csv("lists.csv")) == 1_200 * 20
+
+
+def test_the_example_family_can_be_tuned(sample):
+    example = {"__name__": __name__}
+    exec(blocks("docs/architecture.md", "python"), example)
+    split = sample.split()
+    assert len(tune(example["Devotion"](), sample.training(split.train), split.validation).trials) > 1
+
+
+@pytest.mark.parametrize(
+    "names",
+    [[check.__name__ for check in LOG_CHECKS], map(str.upper, Settings.model_fields)],
+    ids=["checks", "settings"],
+)
+def test_the_manual_names_every_one(names):
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    assert [name for name in names if name not in manual] == []

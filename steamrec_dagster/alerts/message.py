@@ -19,6 +19,10 @@ _DOMAIN_DOT = re.compile(r"(?<=\w)\.(?!(?:csv|tsv|json|parquet|gz|html)\b(?!\.\w
 
 def tell_of_run(outbox: Outbox, run: RunRecord, live: str) -> None:
     """Add an alert if the run has a problem that was not told before, or ends one that was."""
+    if run.origin and run.origin.synthetic != outbox.synthetic:
+        # What was told of the sample is no reason to keep quiet about real data.
+        outbox.standing = {key: gravity for key, gravity in outbox.standing.items() if gravity != "WARN"}
+        outbox.synthetic = run.origin.synthetic
     log = run.origin.fingerprint[:12] if run.origin else ""
     problems = {
         f"{asset}/error": (f"ERROR {log}", f"{asset}: {error}") for asset, error in run.errors.items()

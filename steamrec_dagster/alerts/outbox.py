@@ -33,6 +33,8 @@ class Outbox:
     alerts: list[Alert] = field(default_factory=list)
     standing: dict[str, str] = field(default_factory=dict)
     """The problems that were told and are not over: how grave each is, and for a failure, with which log."""
+    synthetic: bool = False
+    """Whether `standing` is about the sample."""
     tried_at: datetime | None = None
 
     @property

@@ -35,7 +35,7 @@ def schedule(cron: str, *, running: bool) -> dg.ScheduleDefinition:
             if reason := _reason_to_wait(store, settings, context.instance):
                 return dg.SkipReason(reason)
             return _answer(store, stamp(survey(*store.sources(settings), settings).fingerprint, settings))
-        except SteamrecError:
+        except (SteamrecError, OSError):
             # The run waits for a source that is being written, and tells of one that cannot be read.
             return dg.RunRequest(tags={STAMP_TAG: ""})
 

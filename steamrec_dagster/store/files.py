@@ -31,9 +31,15 @@ def write(path: UPath, content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def fetch(path: UPath) -> bytes:
+    """The old content or the new. On S3, `read_bytes` fails if the object is replaced meanwhile."""
+    content: bytes = path.fs.cat_file(path.path)
+    return content
+
+
 def read(path: UPath, checksum: str) -> bytes:
     with suppress(FileNotFoundError):
-        if hashlib.sha256(content := path.read_bytes()).hexdigest() == checksum:
+        if hashlib.sha256(content := fetch(path)).hexdigest() == checksum:
             return content
     raise SteamrecError(f"{path.path} is damaged: it is not what was written there.")
 
@@ -45,7 +51,7 @@ def write_record(path: UPath, record: Any) -> None:
 def read_record(path: UPath, kind: type[Record]) -> Record | None:
     """The dataclass that `write_record` left at `path`, if any."""
     try:
-        record: Record = _adapter(kind).validate_json(path.read_bytes())
+        record: Record = _adapter(kind).validate_json(fetch(path))
     except FileNotFoundError:
         return None
     except ValidationError:

@@ -14,6 +14,7 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.store import files
 
 LEASE_SECONDS = 30.0  # A tick may wait for a dead run's lease, and Dagster gives a tick 60 seconds.
+POLL_SECONDS = 1.0
 
 
 class Busy(SteamrecError):
@@ -96,7 +97,7 @@ class Lease:
         seen, since = None, time.monotonic()
         while True:
             leases = files.children(self.folder)
-            pulse = (leases[-1].name, leases[-1].read_bytes()) if leases else ("0", b"free")
+            pulse = (leases[-1].name, files.fetch(leases[-1])) if leases else ("0", b"free")
             if pulse != seen:
                 if seen and not wait:
                     raise Busy
@@ -105,7 +106,7 @@ class Lease:
                 self.mine = self.folder / f"{int(pulse[0]) + 1:012}"
                 if self._create() and files.children(self.folder)[-1].name == self.mine.name:
                     break
-            time.sleep(LEASE_SECONDS / 30)
+            time.sleep(POLL_SECONDS)
         if self._create():
             files.write(self.mine, b"free")
             raise SteamrecError(

@@ -162,7 +162,7 @@ def rollback(store: Store) -> tuple[Version, Version]:
         files.read(folder_of(store, restored) / name, checksum)
     decision = Decision(now(), left.stamp, f"Rolled back from {left.name} to {restored.name}.")
     store.update(rollbacks=[*store.state().rollbacks, decision])
-    _commit(store, (folder_of(store, restored) / LISTS).read_bytes())
+    _commit(store, files.fetch(folder_of(store, restored) / LISTS))
     return left, restored
 
 

@@ -29,7 +29,7 @@ def run_with(*findings, log="a"):
     return RunRecord(
         "id",
         outcome="blocked" if any(each.blocks for each in findings) else "published",
-        origin=Origin("log.csv", log, synthetic=False),
+        origin=Origin("log.csv", log, synthetic=log == "sample"),
         made=["events"],
         findings={"events": list(findings)},
     )
@@ -52,8 +52,9 @@ def told(*records):
         ([run_with(ERROR), run_with(ERROR, log="b")], ["failure", "failure"]),
         ([run_with(WARNING), run_with(ERROR), *[run_with(WARNING)] * 2], ["warning", "failure", "success"]),
         ([run_with(WARNING), replace(run_with(), made=["other"]), run_with(WARNING)], ["warning"]),
+        ([run_with(WARNING, log="sample"), run_with(WARNING)], ["warning", "warning"]),
     ],
-    ids=["well", "standing", "returning", "same log", "next log", "recovery", "selection"],
+    ids=["well", "standing", "returning", "same log", "next log", "recovery", "selection", "sample"],
 )
 def test_only_news_is_told_and_in_one_message(records, kinds):
     assert [alert.kind for alert in told(*records)] == kinds

@@ -3,10 +3,12 @@
 import io
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
 import uuid
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -54,12 +56,11 @@ def use_s3_at(port):
 
 @pytest.fixture
 def bucket(seaweed):
+    """A prefix of this test's own."""
     use_s3_at(seaweed)
-    s3, name = fsspec.filesystem("s3", skip_instance_cache=True), uuid.uuid4().hex
     eventually(lambda: socket.create_connection(("127.0.0.1", seaweed)).close() is None)
-    s3.mkdir(name)
-    eventually(lambda: s3.pipe_file(f"{name}/ready", b"yes"))
-    return f"s3://{name}"
+    eventually(lambda: fsspec.filesystem("s3").pipe_file("tests/ready", b"The first write makes the bucket."))
+    return f"s3://tests/{uuid.uuid4().hex}"
 
 
 @pytest.fixture
@@ -134,6 +135,31 @@ def test_an_unreachable_store_is_a_plain_error():
         Store("s3://lists/store")
 
 
+def test_wrong_credentials_are_a_plain_error(bucket):
+    os.environ["AWS_SECRET_ACCESS_KEY"] = "wrong"
+    fsspec.get_filesystem_class("s3").clear_instance_cache()
+    with pytest.raises(SteamrecError, match="cannot be opened"):
+        Store(f"{bucket}/store")
+
+
+def test_a_reader_on_s3_is_not_upset_by_a_publish(bucket, republish):
+    store = Store(f"{bucket}/store")
+    republish(store)
+    with ThreadPoolExecutor() as pool:
+        publishing = pool.submit(lambda: [republish(Store(str(store)), keep=20) for _ in range(8)])
+        while not publishing.done():
+            assert versions.live(store)
+    assert versions.live(store) == publishing.result()[-1]
+
+
+def test_a_scheduler_that_dies_is_an_error(scheduler, monkeypatch):
+    result, pid = parallel._result, scheduler.run_on_scheduler(os.getpid)
+    monkeypatch.setattr(parallel, "_require_workers", lambda *_: None)
+    monkeypatch.setattr(parallel, "_result", lambda *asked: os.kill(pid, signal.SIGKILL) or result(*asked))
+    with parallel.cluster(scheduler.scheduler.address), pytest.raises(CancelledError, match="scheduler"):
+        list(parallel.spread(abs, [1, 2]))
+
+
 def test_versions_on_s3_are_pruned_and_rolled_back(bucket, republish):
     store = Store(f"{bucket}/store")
     *_, before, last = (republish(store, keep=2) for _ in range(3))
@@ -162,6 +188,19 @@ def test_the_lease_excludes_a_second_run_until_the_first_is_killed(bucket, monke
     monkeypatch.setattr(lock, "LEASE_SECONDS", 1)
     with store.locked():
         store.lock.confirm()
+
+
+def test_of_several_contenders_one_holds_the_lease_at_a_time(bucket, monkeypatch):
+    monkeypatch.setattr(lock, "POLL_SECONDS", 0.02)
+
+    def count(_):
+        store = Store(f"{bucket}/store")
+        with store.locked(waiting=lambda: None):
+            store.update(source=f"{store.state().source or ''}+")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(count, range(8)))
+    assert Store(f"{bucket}/store").state().source == "+" * 8
 
 
 def test_a_run_that_lost_its_lease_cannot_publish(bucket, republish):

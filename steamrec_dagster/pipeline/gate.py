@@ -79,11 +79,13 @@ def gated(
                     schema.validate(display.table_of(made.value), inplace=True)
                 results = [_result(finding, context) for finding in made.findings]
                 metadata = {} if blocking_findings else display.of_asset(name, made.value, run)
+                # In a list that the IO manager empties: Dagster would keep each value until the run ends.
+                output = dg.Output([made.value], metadata=metadata)
             yield from results
             if blocking_findings:
                 reasons = " ".join(f"{each.name}: {each.description}" for each in blocking_findings)
                 raise dg.Failure(f"{name} is blocked. {reasons}", allow_retries=False)
-            yield dg.Output(made.value, metadata=metadata)
+            yield output
 
         return asset
 

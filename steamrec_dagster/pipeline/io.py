@@ -3,6 +3,7 @@
 from typing import Any
 
 import dagster as dg
+import pyarrow as pa
 
 from steamrec_dagster.pipeline.gate import RUN
 from steamrec_dagster.pipeline.run import Run
@@ -23,8 +24,9 @@ class StoreIO(dg.IOManager):
         name, record = context.asset_key.path[-1], self.run.record
         inputs = [each.name for each in context.op_def.input_defs if not each.dagster_type.is_nothing]
         with self.run.attempt(name):
-            outputs.put(self.run.store, name, obj, inputs, self.run.origin, record.findings[name])
+            outputs.put(self.run.store, name, obj.pop(), inputs, self.run.origin, record.findings[name])
             record.made.append(name)
+        pa.default_memory_pool().release_unused()  # NumPy and PyTorch cannot reuse what Arrow keeps.
 
 
 @dg.io_manager(

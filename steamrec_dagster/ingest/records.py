@@ -93,7 +93,7 @@ def _parse_quickly(block: Block, faults: NDArray[np.int8], layout: Layout) -> Re
 
 
 def _parse_around_faults(block: Block, layout: Layout) -> Records | None:
-    """Sets malformed lines aside all at once, so that a file full of them is hardly slower than a good one."""
+    """Sets malformed lines aside all at once, so that a file full of them is not much slower."""
     if f'{layout.separator} "'.encode() in block.text:
         return None
     buffers = pa.py_buffer(line_starts(block.text)), pa.py_buffer(block.text)

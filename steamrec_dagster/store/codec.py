@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from typing import Any
@@ -80,7 +81,7 @@ def rebuild(tree: Any, fetch: Callable[[dict[str, Any]], Any] = lambda kept: kep
     match tree:
         case {"$type": kind}:
             values = {name: rebuild(part, fetch) for name, part in tree.items() if name != "$type"}
-            return _dataclass(kind)(**values)
+            return _instance(kind, values)
         case {"$dict": parts}:
             return {key: rebuild(part, fetch) for key, part in parts.items()}
         case {"$sparse": parts}:
@@ -93,9 +94,10 @@ def rebuild(tree: Any, fetch: Callable[[dict[str, Any]], Any] = lambda kept: kep
     return tree
 
 
-def _dataclass(kind: str) -> Any:
+def _instance(kind: str, values: dict[str, Any]) -> Any:
     module, _, name = kind.rpartition(".")
     found = getattr(import_module(f"{PACKAGE}.{module}"), name, None)
-    if not is_dataclass(found):
-        raise SteamrecError(f"The store holds a {kind}, which this steamrec does not know.")
-    return found
+    if isinstance(found, type) and is_dataclass(found):
+        with suppress(TypeError):
+            return found(**values)
+    raise SteamrecError(f"The store holds a {kind} that another version of steamrec wrote.")

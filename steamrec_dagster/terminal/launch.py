@@ -4,7 +4,6 @@ import os
 import sys
 import tempfile
 import time
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -27,6 +26,7 @@ from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.runs import RunRecord
 from steamrec_dagster.terminal import screen
 from steamrec_dagster.terminal.operating import describe
+from steamrec_dagster.terminal.textbook import show_textbook
 
 
 def run_graph(source: str | None, catalog: str | None) -> bool:
@@ -60,29 +60,7 @@ def run_textbook(source: str | None) -> bool:
             _explain(record)
             return False
         report = outputs.get(Store(folder), "textbook_report")
-    if record.origin and record.origin.synthetic:
-        screen.say(f"{screen.SYNTHETIC} The book's figures are for the real log.\n", "yellow")
-    for heading, frame in [
-        ("Training", report.losses),
-        (f"By the book's protocol, on {report.judged_users:,} users", report.accuracy),
-    ]:
-        screen.say(heading, "bold")
-        screen.table(
-            [
-                [f"{cell:.4f}" if isinstance(cell, float) else cell for cell in row]
-                for row in frame.itertuples(index=False)
-            ],
-            list(frame),
-        )
-        screen.say()
-    screen.say(f"User {report.user_id}", "bold")
-    screen.table(zip_longest(report.favourites, report.listed, fillvalue=""), ["plays most", "is given"])
-    screen.say()
-    screen.say("Why it fails", "bold")
-    for diagnosis in report.diagnoses:
-        screen.say(diagnosis)
-        screen.say()
-    screen.findings({"hour_ratings": record.findings["hour_ratings"]})
+    show_textbook(report, record)
     return True
 
 

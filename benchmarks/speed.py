@@ -67,14 +67,14 @@ def validation(data, folder):
 
     log = enlarge(data / "steam-200k.csv", folder / "10m.csv", 50, spoil=negative)
     for library in ("steamrec", "dataframely", "pointblank", "pandera", "great_expectations"):
-        measure("Validate and write 10M rows", library, [*JOBS, "validate", library, log, folder], repeats=3)
+        measure("Validate and write 10M rows", library, [*JOBS, "validate", library, log, folder], repeats=5)
     for name, spoil in {
         "good": lambda _, row: row,
         "bad hours": lambda _, row: [*row[:3], "n/a", 0],
         "too many fields": lambda number, row: row if number < 1_000 else [*row, "x"],
     }.items():
         log = enlarge(data / "steam-200k.csv", folder / "2m.csv", 10, spoil=spoil)
-        measure("Validate and write 2M rows", name, [*JOBS, "validate", "steamrec", log, folder], repeats=3)
+        measure("Validate and write 2M rows", name, [*JOBS, "validate", "steamrec", log, folder], repeats=5)
 
 
 def graph(data, folder):

@@ -26,7 +26,7 @@ from steamrec_dagster.ingest.records import (
 from steamrec_dagster.ingest.values import coded, constant
 from steamrec_dagster.parallel import spread
 
-BLOCK = 2_000_000
+BLOCK = 4_000_000
 _SEPARATORS = "\t;|,"  # In a tie the comma loses, since titles and decimals have commas too.
 
 
@@ -64,15 +64,21 @@ def original_text(
     path: Path, layout: Layout, options: ReadOptions, starts: NDArray[np.integer], wanted: NDArray[np.bool_]
 ) -> pd.Series:
     """A second pass for the text of the `wanted` records, of all those that begin on the lines `starts`."""
-    found = []
-    for text, lines in _blocks(path, layout, options):
-        first, last = np.searchsorted(starts, np.array([lines.start, lines.stop], starts.dtype))
-        if wanted[first:last].any():
-            offsets = line_starts(text)
-            bounds = pa.py_buffer(np.append(offsets[starts[first:last] - lines.start], len(text)))
-            records = pa.LargeStringArray.from_buffers(last - first, bounds, pa.py_buffer(text))
-            found.append(pc.ascii_rtrim(records.filter(wanted[first:last]), "\n"))
-    return pd.Series(pa.chunked_array(found, pa.large_string()), dtype="str")
+
+    def parts() -> Iterator[tuple[bytes, NDArray[np.integer], NDArray[np.integer]]]:
+        for text, lines in _blocks(path, layout, options):
+            first, last = np.searchsorted(starts, np.array([lines.start, lines.stop], starts.dtype))
+            if len(chosen := np.flatnonzero(wanted[first:last])):
+                yield text, starts[first:last] - lines.start, chosen
+
+    return pd.Series(pa.chunked_array(list(spread(_cut_out, parts())), pa.large_string()), dtype="str")
+
+
+def _cut_out(part: tuple[bytes, NDArray[np.integer], NDArray[np.integer]]) -> pa.Array:
+    text, starts, chosen = part
+    bounds = pa.py_buffer(np.append(line_starts(text)[starts], len(text)))
+    records = pa.LargeStringArray.from_buffers(len(starts), bounds, pa.py_buffer(text))
+    return pc.ascii_rtrim(records.take(chosen), "\n")
 
 
 def _numbers(lines: range | list[int]) -> NDArray[np.uint32]:
@@ -85,7 +91,10 @@ def _join(blocks: list[Cells]) -> pd.Series:
     united = pa.concat_arrays([block.spellings for block in blocks]).dictionary_encode()
     indices = united.indices.to_numpy().astype(np.min_scalar_type(-len(united.dictionary) - 1))
     renumbered = np.split(indices, np.cumsum([len(block.spellings) for block in blocks[:-1]], dtype=int))
-    positions = np.concatenate([new[block.positions] for new, block in zip(renumbered, blocks, strict=True)])
+    ends = np.cumsum([len(block.positions) for block in blocks])
+    positions = np.empty(ends[-1], indices.dtype)
+    for new, block, out in zip(renumbered, blocks, np.split(positions, ends[:-1]), strict=True):
+        new.take(block.positions, out=out, mode="clip")  # Any other mode writes to a copy first.
     categories = pd.Index(united.dictionary, dtype="str")
     return pd.Series(pd.Categorical.from_codes(positions, categories, validate=False), copy=False)
 

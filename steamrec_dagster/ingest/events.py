@@ -14,8 +14,8 @@ from steamrec_dagster.ingest.values import (
     identifier,
     keyword,
     numbers,
-    per_row,
     respell,
+    rows_where,
     tidy,
     without_unused,
 )
@@ -44,7 +44,7 @@ def judge(table: Table, file: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     if empty.any():
         keep = ~bad
         keep[bad] = ~empty
-        rows, rejected = rows[keep].reset_index(drop=True), rejected[~empty].reset_index(drop=True)
+        rows, rejected = rows_where(rows, keep), rows_where(rejected, ~empty)
     return rows, rejected.assign(reasons=without_unused(rejected["reasons"]))
 
 
@@ -98,7 +98,10 @@ def _implied_action(cells: pd.DataFrame, value: NDArray[np.float64], no_time: ND
 
 
 def _is(column: pd.Series, *texts: str) -> NDArray[np.bool_]:
-    return per_row(column, distinct(column).isin(texts))
+    found = np.zeros(len(column), bool)
+    for code in np.flatnonzero(distinct(column).isin(texts)).tolist():
+        found |= codes(column) == code
+    return found
 
 
 def _reasons(rows: pd.DataFrame, fault: pd.Series) -> pd.Series:
@@ -109,11 +112,12 @@ def _reasons(rows: pd.DataFrame, fault: pd.Series) -> pd.Series:
     broken = np.zeros(len(rows), np.int16)  # A bit for each of the `failed` checks.
     for check, subject in checks:
         if not (result := check(subject)).check_passed:
-            broken |= ~result.check_output.to_numpy() * np.int16(1 << len(failed))
+            broken[~result.check_output.to_numpy()] |= 1 << len(failed)
             failed.append(check.error)
     spelled = [
         "; ".join(reason for bit, reason in enumerate(failed) if bits >> bit & 1)
         for bits in range(1 << len(failed))
     ]
-    positions = np.where(_is(fault, ""), broken, codes(fault) + np.int16(len(spelled)))
-    return coded(positions, [*spelled, *distinct(fault)])
+    malformed = ~_is(fault, "")
+    broken[malformed] = codes(fault)[malformed] + np.int16(len(spelled))
+    return coded(broken, [*spelled, *distinct(fault)])

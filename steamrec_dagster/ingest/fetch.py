@@ -14,6 +14,7 @@ from typing import IO, Any
 
 import fsspec
 import pyarrow as pa
+from xxhash import xxh3_128
 
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.ingest.locations import is_url, is_web, redact, redact_quoted
@@ -124,7 +125,7 @@ def local_copy(file: File, options: ReadOptions) -> Iterator[Path]:
 def digest(file: File, path: Path) -> str:
     """A hash of the content, and of the name where that is the user's id."""
     with path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest() + (file.stem if file.is_json else "")
+        return hashlib.file_digest(content, xxh3_128).hexdigest() + (file.stem if file.is_json else "")
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from steamrec_dagster.ingest.options import ReadOptions
 from steamrec_dagster.ingest.parts import Part, batches, read_batch, read_catalogs
 from steamrec_dagster.ingest.sources import SAMPLE, find_files, fingerprint, list_files
 from steamrec_dagster.ingest.tables import look_at_frame, typed_table
+from steamrec_dagster.ingest.values import rows_where
 from steamrec_dagster.parallel import spread
 
 
@@ -92,9 +93,7 @@ def _merge(parts: list[Part], options: ReadOptions) -> tuple[pd.DataFrame, pd.Da
     rows, rejected = _stack([part.rows for part in parts]), _stack([part.rejected for part in parts])
     origin = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part.rows) for part in parts])
     again = repeated(rows, rejected, origin, [part.files[0] for part in parts], options)
-    if again.any():
-        rows, rejected = rows[~again], rejected[~again[~rows["valid"].to_numpy()]]
-    return rows.reset_index(drop=True), rejected.reset_index(drop=True)
+    return rows_where(rows, ~again), rows_where(rejected, ~again[~rows["valid"].to_numpy()])
 
 
 def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:

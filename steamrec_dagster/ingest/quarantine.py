@@ -5,14 +5,13 @@ from collections import Counter
 import pandas as pd
 
 from steamrec_dagster.ingest.log import RawLog
-from steamrec_dagster.ingest.values import without_unused
+from steamrec_dagster.ingest.values import rows_where, without_unused
 
 
 def clean_rows(raw: RawLog) -> pd.DataFrame:
     """`CLEAN_EVENTS`, in the order of the source. Every category occurs."""
     rows = raw.rows[["user_id", "game", "action", "value"]].assign(liked=raw.rows["review"] != "false")
-    if not raw.rows["valid"].all():
-        rows = rows[raw.rows["valid"]].reset_index(drop=True)
+    rows = rows_where(rows, raw.rows["valid"].to_numpy())
     return rows.assign(**{name: without_unused(rows[name]) for name in ("user_id", "game", "action")})
 
 

@@ -62,7 +62,15 @@ def without_unused(column: pd.Series) -> pd.Series:
     used[codes(column)] = True
     if used.all():
         return column
-    return coded((used.cumsum(dtype=np.int32) - 1)[codes(column)], distinct(column)[used])
+    renumbered = (used.cumsum() - 1).astype(codes(column).dtype)
+    return coded(per_row(column, renumbered), distinct(column)[used])
+
+
+def rows_where(frame: pd.DataFrame, kept: NDArray[np.bool_]) -> pd.DataFrame:
+    """`frame[kept].reset_index(drop=True)` in a third of the time, as it builds no row numbers."""
+    if kept.all():
+        return frame
+    return pd.DataFrame({name: column.array[kept] for name, column in frame.items()}, copy=False)
 
 
 def per_row(column: pd.Series, by_spelling: ArrayLike) -> NDArray[Any]:

@@ -34,7 +34,10 @@ class Adam:
     @torch.no_grad()
     def step(self, gradients: list[torch.Tensor], rate: float) -> None:
         gradients = [each.contiguous() for each in gradients]
+        # The moments of a rare embedding decay to below 1e-38, where they do nothing and are slow to compute.
+        torch.set_flush_denormal(True)
         self._step(self.parameters, gradients, self._means, self._squares, [], self._steps, lr=rate)
+        torch.set_flush_denormal(False)
 
 
 def descend(

@@ -58,7 +58,7 @@ def train_textbook(ratings: pd.DataFrame, seed: int) -> Textbook:
     return Textbook(table[:n_users], table[n_users:], weight, bias, validation, means, lasts)
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def descend_batches(
     embeddings: nn.Embedding, layer: nn.Linear, epochs: Iterable[tuple[torch.Tensor, torch.Tensor]]
 ) -> list[list[float]]:
@@ -67,20 +67,19 @@ def descend_batches(
     An epoch is (rows, 2) embedding numbers and (rows,) stars. The gradients are written out, since autograd
     would spend most of each step on allocating the embeddings' dense gradient.
     """
-    table, weight, bias = parameters = [embeddings.weight, layer.weight, layer.bias]
-    gradients = [torch.zeros_like(each) for each in parameters]
+    table, weight, bias = parameters = [embeddings.weight.data, layer.weight.data[0], layer.bias.data]
+    of_table = torch.zeros_like(table)
     optimizer, losses = Adam(parameters), []
     for rows, stars in epochs:
         epoch = []
         for batch, labels in zip(torch.split(rows, BATCH), torch.split(stars, BATCH), strict=True):
             touched = batch.flatten()
             inputs = table.index_select(0, touched).view(len(batch), -1)
-            errors = torch.addmv(bias, inputs, weight[0]) - labels
+            errors = torch.addmv(bias, inputs, weight).sub_(labels)
             epoch.append(float(errors @ errors) / len(batch))
             errors *= 2 / len(batch)
-            gradients[0].index_add_(0, touched, torch.outer(errors, weight[0]).view(-1, WIDTH))
-            gradients[1][0], gradients[2][0] = errors @ inputs, errors.sum()
-            optimizer.step(gradients, RATE)
-            gradients[0].index_fill_(0, touched, 0)
+            of_table.index_add_(0, touched, torch.outer(errors, weight).view(-1, WIDTH))
+            optimizer.step([of_table, errors @ inputs, errors.sum(0, keepdim=True)], RATE)
+            of_table.numpy()[touched.numpy()] = 0
         losses.append(epoch)
     return losses

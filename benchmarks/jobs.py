@@ -11,8 +11,6 @@ from pathlib import Path
 
 from benchmarks import validators
 
-BEST_EDLAE = {"reg": 242, "dropout": 0.63, "purchase": 0.87, "hours": 0.125}
-
 
 def timed(job, repeats=1):
     seconds = []
@@ -46,9 +44,8 @@ def closed_form(library, data):
 
         from benchmarks import peers
 
-        seconds, games = timed(
-            lambda: peers.recommend(peers.edlae, FixedTrial(BEST_EDLAE), log.libraries, everyone, 20), 7
-        )
+        best = FixedTrial(peers.BEST_EDLAE)
+        seconds, games = timed(lambda: peers.recommend(peers.edlae, best, log.libraries, everyone, 20), 7)
     return seconds, f"NDCG@10 {judge.score(log.lists(everyone, np.array(games)))['NDCG@10']:.3f}"
 
 

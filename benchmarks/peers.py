@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 import optuna
+from fastprogress import fastprogress
 from implicit.als import AlternatingLeastSquares
 from irspack import EDLAERecommender, IALSRecommender, RP3betaRecommender
 from irspack.utils.id_mapping import retrieve_recommend_from_score
@@ -13,6 +14,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.judge import DEPTH
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
+fastprogress.NO_BAR = True
+
+BEST_EDLAE = {"reg": 242, "dropout": 0.63, "purchase": 0.87, "hours": 0.125}
+"""The best settings known for this log, from another search."""
 
 
 def edlae(pairs, trial):

@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+from optuna.trial import FixedTrial
 
 from benchmarks import peers, repairs
 from benchmarks.judge import CATALOG, DEPTH, Judge, Log
@@ -38,6 +39,7 @@ def contest(judge, data, tuned, folder, *, parts):
         yield f"steamrec, {name}", judge.score(pd.read_parquet(versions.live_lists(store).path))
     for name, study in tuned.items():
         yield f"{name}, tuned", peers.score(peers.PEERS[name], study.best_trial, judge)
+    yield "irspack EDLAE, best known", peers.score(peers.edlae, FixedTrial(peers.BEST_EDLAE), judge)
 
     estimate = versions.live(store).metrics
     for name, prefix in [("its own estimate", ""), ("its own estimate of popularity", "popularity ")]:

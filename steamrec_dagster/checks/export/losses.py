@@ -26,7 +26,7 @@ def users_kept(change: Change, limits: ExportLimits) -> Finding:
         passed=(value <= limits.max_lost_share or int(gone.sum()) <= FEW) and len(gap) <= LONGEST_GAP,
         severity="ERROR",
         summary=f"{gone.sum():,} of {len(gone):,} users are gone ({share(gone):.1%}), with "
-        f"{share(~change.stayed):.1%} of owned games (limit {limits.max_lost_share:.1%}, "
+        f"{their_games:.1%} of owned games, the largest library aside (limit {limits.max_lost_share:.1%}, "
         f"or {LONGEST_GAP} ids in a row).",
         value=value,
         limit=limits.max_lost_share,

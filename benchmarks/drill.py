@@ -20,15 +20,14 @@ from rich.table import Table
 
 from benchmarks.faults import FAULTS, HARMLESS, to_bytes
 from steamrec_dagster import sample
-from steamrec_dagster.checks.export.limits import ExportLimits
-from steamrec_dagster.checks.export.suite import check_export
 from steamrec_dagster.checks.finding import Finding
-from steamrec_dagster.checks.rows import ROW_CHECKS
+from steamrec_dagster.checks.log import ACCEPTABLE, check_log
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.ingest.log import read_log
 from steamrec_dagster.ingest.options import ReadOptions
 from steamrec_dagster.ingest.quarantine import clean_rows
 from steamrec_dagster.prepare.pairs import to_pairs
+from steamrec_dagster.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -77,17 +76,17 @@ def drill(log: Path, seed: int = 0) -> Iterator[Outcome]:
 
 
 def _validate(export: Path, baseline: pd.DataFrame | None) -> tuple[pd.DataFrame | None, list[Finding]]:
-    options = ReadOptions()
+    options = Settings.model_construct()  # The defaults, whatever the environment says.
     try:
         raw = read_log(str(export), None, options)
     except SteamrecError as error:
         return None, [Finding(name="reader", passed=False, severity="ERROR", summary="", cause=str(error))]
     clean = clean_rows(raw)
-    pairs, findings = None, [check(raw, clean, options) for check in ROW_CHECKS]
-    if not clean.empty:
-        pairs = to_pairs(clean)
-        findings = check_export(pairs, baseline, ExportLimits()) + findings
-    return pairs, sorted((f for f in findings if not f.passed), key=lambda finding: not finding.blocks)
+    pairs = to_pairs(clean)
+    failed = [
+        each for each in check_log(raw, clean, pairs, baseline, options, accepted=False) if not each.passed
+    ]
+    return pairs, sorted(failed, key=lambda finding: (not finding.blocks, finding.name not in ACCEPTABLE))
 
 
 def main(argv: list[str] | None = None) -> int:

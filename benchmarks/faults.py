@@ -42,6 +42,20 @@ def last_5_percent_cut_off(rows, rng):
 
 
 @fault
+def last_percent_cut_off_within_a_line(rows, rng):
+    whole = to_bytes(rows)
+    return whole[: whole.index(b"\n", int(0.99 * len(whole))) + 15]
+
+
+@fault
+def a_hole_of_zero_bytes(rows, rng):
+    whole = to_bytes(rows)
+    size = len(whole) // 100
+    start = rng.integers(len(whole) // 2, len(whole) - 2 * size)
+    return whole[:start] + bytes(size) + whole[start + size :]
+
+
+@fault
 def one_file_of_eight_missing(rows, rng):
     return rows[np.arange(len(rows)) * 8 // len(rows) != rng.integers(8)]
 
@@ -117,6 +131,16 @@ def seconds_for_hours(rows, rng):
 @fault
 def minutes_for_some_users(rows, rng):
     return _hours(rows, rows["value"] * np.where(_some(rows["user_id"], 0.05, rng), 60, 1))
+
+
+@fault
+def minutes_for_one_game(rows, rng):
+    return _hours(rows, rows["value"] * np.where(rows["game"] == _lesser_game(rows), 60, 1))
+
+
+@fault
+def one_game_zeroed(rows, rng):
+    return _hours(rows, rows["value"] * (rows["game"] != _lesser_game(rows)))
 
 
 @fault
@@ -392,6 +416,12 @@ def _some(column, share, rng):
 def _permuted(column, rng):
     codes, values = pd.factorize(column)
     return rng.permutation(values)[codes]
+
+
+def _lesser_game(rows):
+    """The last of the games with 30 plays or more of at least an hour."""
+    plays = rows.loc[_plays(rows) & (rows["value"] >= 1), "game"].value_counts()
+    return plays.index[max((plays >= 30).sum() - 1, 0)]
 
 
 def _top_game(rows, rng, size=None):

@@ -29,7 +29,9 @@ def check_log(
     findings = [check(raw, clean, settings) for check in ROW_CHECKS]
     if clean.empty:
         return findings
-    for finding in check_export(pairs, baseline, settings):
+    # With a torn file, what is gone was lost with it, however little that is.
+    limits = settings.model_copy(update={"max_lost_share": 0.0}) if raw.torn else settings
+    for finding in check_export(pairs, baseline, limits):
         if finding.blocks and accepted:
             finding = replace(
                 finding, severity="WARN", advice="This log was let through by `steamrec accept`."

@@ -19,7 +19,8 @@ def rows_valid(raw: RawLog, clean: pd.DataFrame, options: ReadOptions) -> Findin
         summary=f"{len(raw.rejected):,} of {len(raw.rows):,} rows were quarantined; any is a warning.",
         value=len(raw.rejected),
         limit=0,
-        cause=_reasons(raw.rejected),
+        cause=_reasons(raw.rejected)
+        + "".join(f" {name} is cut off, or has a hole." for name in raw.torn[:3]),
         examples=_examples(raw.rejected),
         advice=_SEE_THEM,
     )

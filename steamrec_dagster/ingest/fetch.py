@@ -131,6 +131,8 @@ def digest(file: File, path: Path) -> str:
 @contextmanager
 def unpacked(file: File, path: Path, options: ReadOptions) -> Iterator[list[File]]:
     """The local files that `path` holds. Packing is known by its first bytes, as a URL may have no suffix."""
+    if starts_with(path, b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"):
+        raise SteamrecError("is packed with bzip2, xz, zstd or 7-Zip. Unpack it, or use gzip or zip.")
     if not starts_with(path, b"\x1f\x8b", b"PK\x03\x04", b"PK\x05\x06"):
         yield [File(str(path), file.name, file.modified)]
         return

@@ -35,6 +35,8 @@ class RawLog:
     files: list[str]
     synthetic: bool
     notes: list[str]
+    torn: list[str]
+    """The files that bear the marks of a failed write."""
 
 
 def read_log(source: str, catalog: str | None, options: ReadOptions) -> RawLog:
@@ -69,6 +71,7 @@ def read_log(source: str, catalog: str | None, options: ReadOptions) -> RawLog:
         files=names,
         synthetic=all(digests.get(name) == sample for name in names),
         notes=notes,
+        torn=[name for contents in read for name in contents.torn],
     )
 
 
@@ -84,7 +87,7 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions) -> RawLog:
         rows, rejected = judge(table, name)
     rows, games = name_games(rows, combine_catalogs([]))
     content = hashlib.sha256(pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes()).hexdigest()
-    return RawLog(rows, rejected, games, content, [name], synthetic=False, notes=[])
+    return RawLog(rows, rejected, games, content, [name], synthetic=False, notes=[], torn=[])
 
 
 def _merge(parts: list[Part], options: ReadOptions) -> tuple[pd.DataFrame, pd.DataFrame]:

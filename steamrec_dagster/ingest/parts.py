@@ -1,7 +1,9 @@
 """Reading the files of a source one by one. This is the work that a cluster can share."""
 
+import os
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +35,7 @@ class Contents:
     parts: list[Part] = field(default_factory=list)
     catalogs: list[pd.DataFrame] = field(default_factory=list)
     digests: dict[str, str] = field(default_factory=dict)
+    torn: list[str] = field(default_factory=list)
     private: int = 0
     notes: list[str] = field(default_factory=list)
     passed_over: dict[str, str] = field(default_factory=dict)
@@ -92,12 +95,24 @@ def _read_table(file: File, options: ReadOptions, contents: Contents) -> None:
     if layout.kind == "log":
         if above := layout.skip - bool(layout.header):
             contents.notes.append(f"{file.name}: lines above the table, not read as rows: {above}.")
-        table = read_table(Path(file.url), layout, options)
-        contents.parts.append(Part([file.name], *judge(table, file.name)))
+        part = Part([file.name], *judge(read_table(Path(file.url), layout, options), file.name))
+        contents.parts.append(part)
+        if layout.separator and _is_torn(Path(file.url), part):
+            contents.torn.append(file.name)
         return
     contents.passed_over[file.name] = str(layout.not_a_log())
     if layout.kind == "catalog":
         _read_catalog(file, layout, options, contents)
+
+
+def _is_torn(path: Path, part: Part) -> bool:
+    """A write that failed leaves half a last line, or a hole of zero bytes."""
+    with path.open("rb") as file:
+        # A zero byte is found far sooner than a run of them. UTF-16 has the one and not the other.
+        holed = any(0 in chunk and bytes(8) in chunk for chunk in iter(partial(file.read, 1 << 18), b""))
+        file.seek(-2, os.SEEK_END)
+        ends_in_a_line = not {*file.read()} & {*b"\r\n"}
+    return holed or (ends_in_a_line and not part.rows["valid"].tail(1).all())
 
 
 def _read_catalog(file: File, layout: Layout, options: ReadOptions, contents: Contents) -> None:

@@ -18,6 +18,8 @@ from steamrec_dagster.ingest.values import as_cells
 
 _FIELDS = {"app_id": "appid", "game": "name", "minutes": "playtime_forever"}
 _ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
+# As browsers and file managers name a copy: `123 (1)`, `123 - Copy`.
+_COPY = re.compile(r"^(\d+)( ?\(\d+\)| (- )?copy.*)$", re.IGNORECASE)
 _NOT_A_REPLY = "the file is not a whole GetOwnedGames reply"
 
 
@@ -55,7 +57,9 @@ def reply_table(replies: dict[File, list[Any]]) -> Table:
         **{role: [_cell(game.get(field)) for game in games] for role, field in _FIELDS.items()},
     }
     cells = pd.DataFrame({name: as_cells(pd.Series(column, dtype="str")) for name, column in columns.items()})
-    users = np.repeat([file.stem for file in replies], [len(games) for games in replies.values()])
+    users = np.repeat(
+        [_COPY.sub(r"\1", file.stem) for file in replies], [len(games) for games in replies.values()]
+    )
     cells = cells.assign(user_id=as_cells(pd.Series(users, dtype="str")), line=[at for _, at, _ in entries])
 
     def text(wanted: NDArray[np.bool_]) -> pd.Series:

@@ -9,6 +9,8 @@ from steamrec_dagster import sample
 # For each fault, a check that must fire and the cause that it must name.
 DIAGNOSES = {
     "last_5_percent_cut_off": ("users_kept", "truncated"),
+    "last_percent_cut_off_within_a_line": ("rows_valid", "is cut off"),
+    "a_hole_of_zero_bytes": ("rows_valid", "has a hole"),
     "one_file_of_eight_missing": ("users_kept", "one of its files is missing"),
     "a_tenth_of_the_rows_dropped": ("libraries_kept", "Rows are missing"),
     "block_of_users_gone": ("users_kept", "A block of users"),
@@ -23,6 +25,8 @@ DIAGNOSES = {
     "minutes_for_hours": ("plausible_hours", "minutes"),
     "seconds_for_hours": ("plausible_hours", "seconds"),
     "minutes_for_some_users": ("modest_hours", "minutes"),
+    "minutes_for_one_game": ("modest_hours", "minutes"),
+    "one_game_zeroed": ("hours_kept", "zeroed"),
     "new_users_in_minutes": ("ordinary_new_hours", "minutes"),
     "hours_divided_by_60": ("hours_kept", "divided by about 60"),
     "decimal_point_lost": ("modest_hours", "decimal point"),

@@ -240,3 +240,7 @@ def test_the_drift_figures_are_the_standard_distances(grid):
             "popularity_drift": jensenshannon([200] * 5, [500, 200, 200, 200, 200], base=2),
         }
     )
+
+
+def test_a_lesser_title_that_vanishes_warns(real):
+    assert alarms(real[real["game"] != "Fallout 4"], real) == {"titles_kept": "WARN"}

@@ -93,6 +93,12 @@ def test_replies_are_named_for_their_users_and_count_minutes(write, read, events
     assert raw.notes == ["Private or empty profiles: 1."]
 
 
+def test_a_copy_of_a_reply_is_no_new_user(write, read, events, tmp_path):
+    for name in ("7", "7 (1)", "7 - Copy", "7 copy 2"):
+        write(f"{name}.json", reply({"appid": 10, "playtime_forever": 60}))
+    assert set(events(read(tmp_path))) == {("7", "App 10", "play", 1)}
+
+
 def test_a_folder_of_private_profiles_is_an_empty_log(write, read):
     assert read(write("3.json", '{"response": {}}').parent).rows.empty
 

@@ -1,4 +1,5 @@
 import base64
+import bz2
 import gzip
 import io
 import os
@@ -205,3 +206,8 @@ def test_parts_can_be_read_in_another_process(write, read, events, monkeypatch):
 
     monkeypatch.setattr(log, "spread", spread)
     assert events(read(write("log.csv", LOG))) == EVENTS
+
+
+def test_other_packing_is_named_and_not_taken_for_an_encoding(write, read):
+    with pytest.raises(SteamrecError, match=r"log\.csv\.bz2: is packed with bzip2"):
+        read(write("log.csv.bz2", bz2.compress(b"1,A,play,1\n")))

@@ -29,18 +29,20 @@ def hours_kept(change: Change, limits: ExportLimits) -> Finding:
     fell = after < before - ROUNDING
     # A cap touches few plays, but takes many hours.
     plays, hours = share(fell, before > 0), share(np.sort((before - after)[fell])[:-FEW], before)
-    value = max(plays, hours)
+    value, swept = max(plays, hours), change.sweeping(fell)
     finding = Finding(
         name="hours_kept",
-        passed=value <= limits.max_fallen_share or int(fell.sum()) <= FEW,
+        passed=(value <= limits.max_fallen_share or int(fell.sum()) <= FEW) and not swept.any(),
         severity="ERROR",
-        summary=f"Hours fell in {fell.sum():,} plays ({plays:.1%}), by {hours:.1%} of all hours "
-        f"(limit {limits.max_fallen_share:.1%} of either).",
+        summary=f"Hours fell in {fell.sum():,} plays ({plays:.1%}), by {hours:.1%} of all hours with the "
+        f"{FEW} largest falls aside (limit {limits.max_fallen_share:.1%} of either, "
+        "or most plays of one title).",
         value=value,
         limit=limits.max_fallen_share,
     )
     if finding.passed:
         return finding
+    fell = fell if value > limits.max_fallen_share else swept
     return replace(
         finding, cause=_why_fallen(change, fell), examples=change.hours_examples(fell), advice=FIX_THE_COLUMN
     )
@@ -56,13 +58,13 @@ def modest_hours(change: Change, limits: ExportLimits) -> Finding:
     leapt = (after > 20 * before) & (after > before + 200)
     leapt[ratio > 9] |= np.isin(ratio[ratio > 9].round(1), list(FACTORS))
     leaps = share(leapt, before > 0)
-    too_many_leaps = leaps > limits.max_leap_share and leapt.sum() > FEW
+    too_many_leaps = (leaps > limits.max_leap_share and leapt.sum() > FEW) or change.sweeping(leapt).any()
     finding = Finding(
         name="modest_hours",
         passed=growth <= limits.max_hours_growth and not too_many_leaps,
         severity="ERROR",
         summary=f"The median play has {growth:,.2f} times its hours (limit {limits.max_hours_growth:g}), "
-        f"and {leaps:.1%} of plays leapt (limit {limits.max_leap_share:.1%}).",
+        f"and {leaps:.1%} of plays leapt (limit {limits.max_leap_share:.1%}, or most plays of one title).",
         value=growth,
         limit=limits.max_hours_growth,
         figures={"leap_share": leaps},
@@ -104,7 +106,7 @@ def ordinary_new_hours(change: Change, limits: ExportLimits) -> Finding:
     unit = None if one_title else _unit(np.median(ratio, keepdims=True), within=2)
     return replace(
         finding,
-        cause=unit or "The new rows come from idling accounts, or are in another unit.",
+        cause=f"The new rows come from idling accounts, or are in another unit. {unit or ''}".strip(),
         examples=[
             f"{new.describe(pair)}: {new.hours[pair]:,.1f} h, usually {usual[new.game[pair]]:,.1f} h"
             for pair in fresh[largest(ratio)]
@@ -121,7 +123,7 @@ def precise_hours(change: Change, limits: ExportLimits) -> Finding:
     value = max(whole, float(rise[spike]))
     plays = min(len(change.old.play_hours), len(change.new.play_hours))
     one_value = rise[spike] > 0.8 * whole
-    where = f"exactly {spike / 10:,g} h" if one_value else "whole hours"
+    where = "whole hours" if not one_value else f"exactly {spike / 10:,g} h" if spike else "under 0.05 h"
     finding = Finding(
         name="precise_hours",
         passed=value <= MAX_PILE_UP or plays < 2 * ENOUGH_PLAYS,
@@ -134,6 +136,8 @@ def precise_hours(change: Change, limits: ExportLimits) -> Finding:
         return finding
     if not one_value:
         cause = "The hours were rounded, or are whole numbers of a smaller unit."
+    elif spike == 0:
+        cause = "The hours were divided: their unit has changed."
     elif spike == 10:
         cause = "Purchase flags were read as an hour of play, or the hours were reset to 1."
     else:
@@ -159,7 +163,7 @@ def _why_fallen(change: Change, fell: Mask) -> str:
     if share(before - after <= 1) > 0.9 and share(after % 1 == 0) > 0.9:
         return "The hours were rounded to whole numbers."
     if share(after == 0) > 0.9:
-        return "These games now show no play: the plays are missing, or the hours were zeroed."
+        return "These games now show no play: the plays are missing or quarantined, or the hours were zeroed."
     if share(after == commonest) > 0.9:
         return f"The hours were capped at, or reset to, {commonest:,g}."
     if high < 1.2 * low and ratio < 0.6:

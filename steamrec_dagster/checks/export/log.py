@@ -83,6 +83,13 @@ class Change:
         self.gained: Mask = _all_but(self.kept_at, len(keys)) & ~self.joined
         """New pairs of known users."""
 
+    def sweeping(self, kept: Mask) -> Mask:
+        """Of these kept pairs, those that are over ten in a title, and most of its plays of 1 h or more."""
+        games, titles = self.new.game[self.kept_at], len(self.new.titles)
+        judged = self.before >= 1
+        hit, plays = (np.bincount(games[each], minlength=titles) for each in (kept & judged, judged))
+        return np.asarray(kept & ((hit > 2 * FEW) & (hit > plays / 2))[games])
+
     def hours_examples(self, kept: Mask) -> list[str]:
         """The largest changes among these of the kept pairs."""
         return [

@@ -10,6 +10,7 @@ from steamrec_dagster.checks.finding import Finding
 
 LONGEST_GAP = 25
 """People do not delete their accounts in order of id."""
+MANY_OWNERS = 25
 PURCHASES_MISSING = "Hardly any of what is gone had been played: the purchases are missing."
 EXPORT_AGAIN = "Export again, and see that every part is there and whole."
 
@@ -65,13 +66,14 @@ def titles_kept(change: Change, limits: ExportLimits) -> Finding:
     value = share(lost[gone], owners)
     limit = limits.max_lost_share
     in_bulk = value > limit and lost[gone].sum() > FEW
+    missed = lost[gone].max(initial=0) > MANY_OWNERS
     finding = Finding(
         name="titles_kept",
-        passed=not (in_bulk or hit.any()),
-        severity="ERROR",
-        summary=f"{gone.sum():,} titles have gone from libraries, {value:.1%} of owned games "
+        passed=not (in_bulk or hit.any() or missed),
+        severity="ERROR" if in_bulk or hit.any() or not missed else "WARN",
+        summary=f"Titles that have gone from libraries: {gone.sum():,}, with {value:.1%} of owned games "
         f"(limit {limits.max_lost_share:.1%}); {hit.sum()} of the top titles lost over "
-        f"{limits.max_title_loss:.0%} of their owners.",
+        f"{limits.max_title_loss:.0%} of their owners. Any with over {MANY_OWNERS} owners is a warning.",
         value=value,
         limit=limits.max_lost_share,
     )

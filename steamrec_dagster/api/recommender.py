@@ -80,7 +80,7 @@ class Recommender:
 
     def similar(self, title: str, k: int = 10) -> pd.DataFrame:
         """`game`, `rank`, `score` and `basis`: `players` if from the learned weights, else `content`."""
-        return self._scorer.similar(self._titles.find(title), _positive(k))
+        return self._scorer.similar(self._titles.find_all([title])[0], _positive(k))
 
     def everyone(self) -> pd.DataFrame:
         """All published lists, with categorical columns."""
@@ -107,31 +107,49 @@ class Recommender:
         numbers = pd.Index(self._part("user_index")["user_id"]).get_indexer(pd.Index(ids, dtype="str"))
         if unknown := [repr(id) for id, number in zip(ids, numbers, strict=True) if number < 0]:
             raise SteamrecError(
-                f"The log has no user {', '.join(unknown[:5])}. For someone new, name their games."
+                f"The log has no user {', '.join(unknown[:5])}. For someone new, name their games (--games)."
             )
         return np.asarray(numbers)
 
     def _library(self, games: Games) -> tuple[np.ndarray, np.ndarray]:
         """Game numbers, in order and each once, with their hours; NaN where none were given."""
         if isinstance(games, pd.DataFrame):
-            rows = games.reindex(columns=["game", "app_id", "hours"]).itertuples(index=False)
-            found = [(self._titles.lookup(game, app_id), hours) for game, app_id, hours in rows]
-            if skipped := sum(number is None for number, _ in found):
-                warnings.warn(
-                    f"{skipped} of the {len(found)} games are not known, and were left out.", stacklevel=3
-                )
-        elif isinstance(games, Mapping):
-            found = [(self._titles.find(title), hours) for title, hours in games.items()]
+            numbers, hours = self._look_up(games)
+        elif isinstance(games, Mapping | pd.Series) and all(isinstance(key, str) for key in games.keys()):  # noqa: SIM118
+            numbers, hours = self._titles.find_all(games.keys()), [hours for _, hours in games.items()]
         else:
-            found = [
-                (self._titles.find(title), np.nan) for title in ([games] if isinstance(games, str) else games)
-            ]
-        known = np.array([each for each in found if each[0] is not None], dtype=float).reshape(-1, 2)
+            numbers = self._titles.find_all([games] if isinstance(games, str) else games)
+            hours = [np.nan] * len(numbers)
+        try:
+            known = np.array([numbers, hours], dtype=float).T
+        except (TypeError, ValueError):
+            raise SteamrecError("Hours must be numbers.") from None
         if (known[:, 1] < 0).any() or np.isinf(known[:, 1]).any():
             raise SteamrecError("Hours must be finite, and not negative.")
         known = known[np.argsort(-known[:, 1], kind="stable")]
-        numbers, first = np.unique(known[:, 0].astype(int), return_index=True)
-        return numbers, known[first, 1]
+        distinct, first = np.unique(known[:, 0].astype(int), return_index=True)
+        return distinct, known[first, 1]
+
+    def _look_up(self, library: pd.DataFrame) -> tuple[list[int], list[Any]]:
+        library = library if "game" in library else library.rename(columns={"title": "game"})
+        if "game" not in library and "app_id" not in library:
+            raise SteamrecError("A frame of games needs a column `game`, `title` or `app_id`.")
+        numbers, hours, skipped = [], [], []
+        for game, app_id, played in library.reindex(columns=["game", "app_id", "hours"]).itertuples(
+            index=False
+        ):
+            if (number := self._titles.lookup(game, app_id)) is None:
+                skipped.append(game if isinstance(game, str) else f"App {app_id}")
+            else:
+                numbers.append(number)
+                hours.append(played)
+        if skipped:
+            named = ", ".join(skipped[:3]) + ", …" * (len(skipped) > 3)
+            warnings.warn(
+                f"Not known, and left out: {len(skipped)} of the {len(library)} games ({named}).",
+                stacklevel=4,
+            )
+        return numbers, hours
 
     def _part(self, name: str) -> Any:
         if name not in self._parts:

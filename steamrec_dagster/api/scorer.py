@@ -1,5 +1,6 @@
 """Lists that were not published, made on request from the champion."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -43,6 +44,9 @@ class Scorer:
                 if likeness.any()
                 else self._list(fame, shelf, games, k, "popular")
             )
+        if not logged.all():
+            named = ", ".join(self._titles[games[~logged][:3]]) + ", …" * int((~logged).sum() > 3)
+            warnings.warn(f"Nobody in the log owns these, so they do not count: {named}.", stacklevel=3)
         library = Libraries.of_one(games[logged], hours[logged], self._champion.scale)
         with one_thread():
             lists = self._champion.recommend(library, self._logged_titles, k)

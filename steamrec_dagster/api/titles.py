@@ -1,5 +1,6 @@
 """From what a person types to a game's number."""
 
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 import pandas as pd
@@ -20,14 +21,12 @@ class Titles:
         ids = catalog["app_id"].dropna().drop_duplicates()
         self._by_app_id = dict(zip(ids.tolist(), ids.index.tolist(), strict=True))
 
-    def find(self, title: str) -> int:
+    def find_all(self, titles: Iterable[object]) -> list[int]:
         """Case and punctuation do not matter. Anything less certain raises, with suggestions."""
-        matches = self._matches(title)
-        if len(matches) == 1:
-            return matches[0]
-        problem = f"{title!r} could be several games." if matches else f"No game is called {title!r}."
-        near = [repr(self.names[number]) for number in matches or self._near(match_key(title))]
-        raise SteamrecError(f"{problem} Did you mean {', '.join(near)}?" if near else problem)
+        found = [(str(title), self._matches(str(title))) for title in titles]
+        if doubtful := [(title, matches) for title, matches in found if len(matches) != 1]:
+            raise SteamrecError(" ".join(self._doubt(*each) for each in doubtful[:5]))
+        return [matches[0] for _, matches in found]
 
     def lookup(self, title: object, app_id: object) -> int | None:
         """For a row of a library, of which either field may be missing."""
@@ -41,6 +40,11 @@ class Titles:
             return [self._exact[title]]
         matches = self._by_key.get(match_key(title), [])
         return [number for number in matches if number < self._logged] or matches
+
+    def _doubt(self, title: str, matches: list[int]) -> str:
+        problem = f"{title!r} could be several games." if matches else f"No game is called {title!r}."
+        near = [repr(self.names[number]) for number in matches or self._near(match_key(title))]
+        return f"{problem} Did you mean {', '.join(near)}?" if near else problem
 
     def _near(self, key: str) -> list[int]:
         containing = [other for other in self._by_key if key in other][:3] if len(key) > 2 else []

@@ -95,6 +95,17 @@ def validate(
             ]
     users, games = (len(pairs[column].cat.categories) for column in ("user_id", "game"))
     hours = round(float(pairs["hours"].sum()), 6)
+    alone = [f"Checked by itself: the store {opened} has no earlier log to compare with."] * (
+        baseline is None
+    )
     return Validation(
-        clean, quarantined_rows(raw), findings, len(raw.rows), users, games, hours, raw.synthetic, raw.notes
+        clean,
+        quarantined_rows(raw),
+        findings,
+        len(raw.rows),
+        users,
+        games,
+        hours,
+        raw.synthetic,
+        raw.notes + alone,
     )

@@ -21,6 +21,10 @@ def describe_games(game_index: pd.DataFrame, catalog: pd.DataFrame) -> pd.DataFr
     catalog, keys = catalog.assign(key=catalog["title"].map(match_key)), titles.map(match_key)
     rows = _find(titles, catalog["title"])
     rows = np.where(rows >= 0, rows, _find(keys, catalog["key"]))
+    # The store has since renamed many games to an edition of theirs, or back.
+    left = catalog.drop(rows[rows >= 0])
+    renamed = pd.Series(_find(_plain_keys(titles, keys)[rows < 0], _plain_keys(left["title"], left["key"])))
+    rows[rows < 0] = renamed.mask(renamed.duplicated(), -1)
     logged = catalog.reindex(rows).assign(
         title=titles.to_numpy(), key=keys.to_numpy(), in_log=True, in_catalog=rows >= 0
     )
@@ -29,14 +33,18 @@ def describe_games(game_index: pd.DataFrame, catalog: pd.DataFrame) -> pd.DataFr
     games = games.fillna({"studio": "", "genres": "", "tags": ""}).astype({"title": "str", "key": "str"})
     names = games["title"].map(series)
     placeholder = games.groupby([names, "in_log"])["title"].transform("size") > LONGEST_SERIES
-    plain = games["title"].map(without_edition)
-    same_game = games["key"].mask(plain != games["title"], plain[plain != games["title"]].map(match_key))
     software = games["genres"].str.contains(SOFTWARE) & ~games["genres"].str.contains(PLAY)
     return games.assign(
         series=pd.factorize(names.mask(placeholder, games["title"]))[0],
-        edition=pd.factorize(same_game)[0],
+        edition=pd.factorize(_plain_keys(games["title"], games["key"]))[0],
         is_game=~games["title"].map(is_extra).astype(bool) & ~software,
     )
+
+
+def _plain_keys(titles: pd.Series, keys: pd.Series) -> pd.Series:
+    """The titles' keys, without the edition."""
+    plain = titles.map(without_edition)
+    return keys.mask(plain != titles, plain[plain != titles].map(match_key))
 
 
 def _find(wanted: pd.Series, among: pd.Series) -> np.ndarray:

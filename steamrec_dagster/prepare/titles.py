@@ -13,7 +13,7 @@ _EXTRAS = re.compile(
     re.IGNORECASE,
 )
 _EDITION = re.compile(
-    r"\W+(eu|na|ru|row|jp|mac|osx|linux|steam edition"
+    r"\W+(eu|na|ru|row|jp|mac|osx|linux|(steam )?edition|complete story"
     r"|(game of the year|goty|gold|complete|deluxe|ultimate|definitive|enhanced|special|premium)"
     r"( edition)?)\W*$",
     re.IGNORECASE,

@@ -98,3 +98,24 @@ def test_the_interface_does_not_import_dagster(home):
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "torch" in modules
     assert "dagster" not in modules
+
+
+def test_games_may_come_as_any_kind_of_table(live, hits):
+    expected = live.recommend(games={hits[5]: 9})
+    for games in (pd.Series({hits[5]: 9}), pd.DataFrame({"title": [hits[5]], "hours": [9]})):
+        pd.testing.assert_frame_equal(live.recommend(games=games), expected)
+    pd.testing.assert_frame_equal(live.recommend(games=pd.Series(hits[:2])), live.recommend(games=hits[:2]))
+
+
+def test_games_that_make_no_sense_are_named(live, hits):
+    for games, message in [
+        ([620, "Nope"], "No game is called '620'.*No game is called 'Nope'"),
+        ({hits[5]: "ten"}, "must be numbers"),
+        (pd.DataFrame({"what": hits}), "needs a column"),
+    ]:
+        with pytest.raises(SteamrecError, match=message):
+            live.recommend(games=games)
+
+
+def test_a_log_with_no_baseline_says_so(store, log):
+    assert "no earlier log" in validate(log).notes[-1]

@@ -58,3 +58,13 @@ def test_a_catalogue_of_other_games_warns():
     data = prepare({"a": {"X": 1, "Y": 1}, "b": {"X": 1, "Z": 1}}, {"title": ["Y", "Other"]})
     finding = catalog_match(data.catalog, data.games, Method())
     assert (finding.passed, finding.value, finding.examples) == (False, 0.25, ["X", "Z"])
+
+
+def test_a_game_that_the_store_renamed_to_an_edition_is_one_game():
+    catalog = {"title": ["Harbor HD", "Keep: Gold Edition", "Keep 2"], "genres": ["RPG", "Action", "Racing"]}
+    games = prepare({"a": {"Harbor HD Edition": 1, "Keep": 1}}, catalog).catalog
+    assert games[["title", "genres"]].to_numpy().tolist() == [
+        ["Harbor HD Edition", "RPG"],
+        ["Keep", "Action"],
+        ["Keep 2", "Racing"],
+    ]

@@ -11,6 +11,14 @@ from steamrec_dagster.checks.export.limits import ExportLimits
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.ingest.options import ReadOptions
 
+CRON_FIELDS = {
+    "minute": range(60),
+    "hour": range(24),
+    "day": range(1, 32),
+    "month": range(1, 13),
+    "weekday": range(8),
+}
+
 
 class Method(ReadOptions, ExportLimits):
     """The settings that decide what a run publishes. None is secret: versions record them."""
@@ -83,6 +91,9 @@ class Deployment(BaseModel):
     def _a_cron_line(cls, line: str) -> str:
         if not re.fullmatch(r"@(hourly|daily|weekly|monthly)|([\w*/,#?-]+\s+){4}[\w*/,#?-]+", line.strip()):
             raise ValueError("give a cron line of five fields, such as '0 3 * * *'")
+        for part, (name, allowed) in zip(line.split(), CRON_FIELDS.items(), strict=False):
+            if any(int(number) not in allowed for number in re.findall(r"(?<![/#\d])\d+", part)):
+                raise ValueError(f"its {name} must be from {allowed[0]} to {allowed[-1]}")
         return line.strip()
 
 

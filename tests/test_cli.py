@@ -63,4 +63,9 @@ def test_a_players_own_reply_gives_the_list_of_the_same_games_in_a_table(publish
     reply, table = (steamrec("recommend", "--library", name) for name in ("me.json", "me.csv"))
     assert reply.stdout == table.stdout
     assert "Because you have" in reply.stdout
-    assert "1 of the 2 games are not known" in reply.stderr
+    assert "1 of the 2 games (App 2)" in reply.stderr
+
+
+def test_an_impossible_schedule_is_refused_plainly():
+    done = steamrec("run", schedule="0 25 * * *")
+    assert (done.returncode, done.stderr) == (1, "error: STEAMREC_SCHEDULE: its hour must be from 0 to 23.\n")

@@ -23,23 +23,12 @@ def tell_of_run(outbox: Outbox, run: RunRecord, live: str) -> None:
         # What was told of the sample is no reason to keep quiet about real data.
         outbox.standing = {key: gravity for key, gravity in outbox.standing.items() if gravity != "WARN"}
         outbox.synthetic = run.origin.synthetic
-    log = run.origin.fingerprint[:12] if run.origin else ""
-    problems = {
-        f"{asset}/error": (f"ERROR {log}", f"{asset}: {error}") for asset, error in run.errors.items()
-    }
-    for asset, finding in run.failed:
-        gravity = f"ERROR {log}" if finding.blocks else "WARN"
-        problems[f"{asset}/{finding.name}"] = gravity, _describe(asset, finding)
-    before = outbox.standing
+    before, problems = outbox.standing, _problems(run)
     new = [text for key, (gravity, text) in problems.items() if before.get(key) != gravity]
-    now = {key: gravity for key, (gravity, _) in problems.items()}
-    if run.outcome == "published":
-        # A run of a few assets says nothing about the warnings on others.
-        unchecked = {key for key in before if before[key] == "WARN" and key.split("/")[0] not in run.made}
-        now = {key: before[key] for key in unchecked} | now
-        over = [key for key in before if key not in now or (before[key] != "WARN" and now[key] == "WARN")]
-    else:
-        now, over = before | now, []
+    now = {key: gravity for key, gravity in before.items() if not _would_show(run, key, gravity)}
+    now |= {key: gravity for key, (gravity, _) in problems.items()}
+    eased = [key for key in before if before[key] != "WARN" and now.get(key) == "WARN"]
+    over = [key for key in before if key not in now] + eased * (run.outcome == "published")
     outbox.standing = now
 
     if not new and not over:
@@ -78,6 +67,27 @@ def inert(text: str) -> str:
     """`text`, which may quote users' titles, as one line that mentions, links and formats nothing."""
     text = " ".join(redact(text).split()).translate(_LOOK_ALIKES).replace("://", "\u2236//")
     return re.sub(r"(?<![^\W_])_|_(?![^\W_])", "\uff3f", _DOMAIN_DOT.sub("\u2024", text))
+
+
+def _problems(run: RunRecord) -> dict[str, tuple[str, str]]:
+    """By `asset/check`: its gravity and its text. A failure is news again with another log, or cause."""
+    log = run.origin.fingerprint[:12] if run.origin else ""
+    problems = {}
+    for asset, error in run.errors.items():
+        cause = re.sub(r"\S*\d\S*", "", error)[:100]  # Times and request ids differ from try to try.
+        problems[f"{asset}/error"] = f"ERROR {log or cause}", f"{asset}: {error}"
+    for asset, finding in run.failed:
+        gravity = f"ERROR {log}" if finding.blocks else "WARN"
+        problems[f"{asset}/{finding.name}"] = gravity, _describe(asset, finding)
+    return problems
+
+
+def _would_show(run: RunRecord, key: str, gravity: str) -> bool:
+    """Whether the run proves that a problem which it did not meet is over. A few assets prove little."""
+    where = key.split("/")[0]
+    whole = "raw_events" in run.made and gravity != "WARN"
+    no_asset = not re.fullmatch("[a-z_]+", where)  # Such as "the store".
+    return run.outcome == "published" and (where in run.made or whole or no_asset)
 
 
 def _describe(asset: str, finding: Finding) -> str:

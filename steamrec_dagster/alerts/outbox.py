@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -24,6 +25,8 @@ class Alert:
     at: datetime = field(default_factory=now)
     pending: bool = True
     attempts: int = 0
+    trouble: str = ""
+    """Why the last attempt failed."""
     delivered_to: list[str] = field(default_factory=list)
     """A hash of each URL that took it: the URLs are secrets."""
 
@@ -59,15 +62,17 @@ def flush(store: Store, outbox: Outbox, settings: Settings) -> None:
 
 
 def deliver(outbox: Outbox, settings: Settings) -> None:
-    urls, down, outbox.tried_at = alert_urls(settings), set(), now()
+    urls, outbox.tried_at = alert_urls(settings), now()
+    down: dict[str, str] = {}
     for alert in outbox.pending:
-        for name, url in urls.items():
-            if name in alert.delivered_to or name in down:
+        for number, (name, url) in enumerate(urls.items(), 1):
+            if name in alert.delivered_to:
                 continue
-            if _send(url, alert):
-                alert.delivered_to.append(name)
+            # One time-out is enough, and later alerts must not overtake an earlier one.
+            if trouble := down.get(name) or _send(url, alert):
+                down[name], alert.trouble = trouble, f"URL {number} of STEAMREC_ALERT_URLS {trouble}."
             else:
-                down.add(name)  # One time-out is enough, and later alerts must not overtake this one.
+                alert.delivered_to.append(name)
         alert.attempts += 1
         alert.pending = not urls.keys() <= set(alert.delivered_to)
 
@@ -77,14 +82,16 @@ def alert_urls(settings: Settings) -> dict[str, str]:
     return {hashlib.sha256(url.encode()).hexdigest()[:8]: url for url in urls if url}
 
 
-def _send(url: str, alert: Alert) -> bool:
+def _send(url: str, alert: Alert) -> str | None:
+    """Returns what went wrong, if anything did."""
     import apprise  # Slow to import.
 
     logging.getLogger("apprise").disabled = True  # Its messages quote URLs.
-    try:
-        service = apprise.Apprise(url)
+    with suppress(Exception):  # Whatever a service's plug-in raises, the alert is kept and the run goes on.
+        if not (service := apprise.Apprise(url)):
+            return "is not a valid Apprise URL"
         # A message that is refused for its length would hold up all later ones for ever.
         body = alert.body[: max(service[0].body_maxlen - len(alert.title) - 2, 1)]
-        return bool(service.notify(body, alert.title, alert.kind, body_format="text"))
-    except Exception:  # Whatever a service's plug-in raises, the alert is kept and the run goes on.
-        return False
+        if service.notify(body, alert.title, alert.kind, body_format="text"):
+            return None
+    return "did not take it"

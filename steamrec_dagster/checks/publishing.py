@@ -39,7 +39,9 @@ def catalog_coverage(variety: Variety, method: Method) -> Finding:
         f"they must reach {method.min_coverage:.1%}.",
         value=variety.coverage,
         limit=method.min_coverage,
-        cause="The model offers everyone the same few hits.",
+        cause="The model offers everyone the same few hits."
+        if variety.coverage
+        else "The lists are empty: everyone owns every game that could be listed.",
         advice=_LOOK,
     )
 

@@ -20,8 +20,13 @@ def choose(evaluation: Evaluation, method: Method) -> tuple[str, str]:
 
     challenger = max((name for name in scores if name not in (BASELINE, INCUMBENT)), key=standing)
     if INCUMBENT not in scores or standing(INCUMBENT)[0] < standing(challenger)[0]:
+        if not len(scores[challenger]):
+            return challenger, f"{challenger} has the most personal lists; no user can be judged."
         return challenger, f"{challenger} is the best family on validation data."
     lead = Lead.of(scores[challenger], scores[INCUMBENT])
     if lead.low > 0:
         return challenger, f"{challenger} beats the live recipe on validation data: NDCG@10 {lead}."
-    return INCUMBENT, f"The live recipe stays: the best challenger, {challenger}, differs by NDCG@10 {lead}."
+    return (
+        INCUMBENT,
+        f"The live recipe stays: the NDCG@10 of the best challenger, {challenger}, differs by {lead}.",
+    )

@@ -81,4 +81,6 @@ class Lead:
         return cls(mean, mean - margin, mean + margin, len(gaps))
 
     def __str__(self) -> str:
+        if self.users < 2:
+            return f"an unknown amount (n = {self.users})"
         return f"{self.mean:+.3f} (95% interval {self.low:+.3f} to {self.high:+.3f}, n = {self.users:,})"

@@ -1,6 +1,7 @@
 """Materializing in this process, with progress in place of Dagster's log."""
 
 import itertools
+import sys
 import uuid
 import warnings
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from sqlalchemy.exc import OperationalError
 from steamrec_dagster.definitions import defs
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.pipeline.automation import JOB
-from steamrec_dagster.pipeline.run import WAITING
+from steamrec_dagster.pipeline.run import TROUBLE, WAITING
 from steamrec_dagster.settings import load_settings
 from steamrec_dagster.store import runs
 from steamrec_dagster.store.root import open_store
@@ -37,6 +38,8 @@ def materialize(home: Path | None, selection: str | None, show: Callable[[str, i
             problems.append((error.cause or error).message.partition(": ")[2].strip())
         elif entry.user_message == WAITING:
             show(WAITING, 0, len(keys))
+        elif entry.user_message.startswith(TROUBLE):
+            print(entry.user_message, file=sys.stderr)
 
     try:
         with _history(home) as history:

@@ -15,6 +15,7 @@ from pandera.pandas import DataFrameSchema
 from steamrec_dagster.checks.finding import Finding
 from steamrec_dagster.pipeline import display
 from steamrec_dagster.pipeline.run import Run
+from steamrec_dagster.store import outputs
 
 RUN, IO = "steamrec", "steamrec_io"
 
@@ -75,7 +76,9 @@ def gated(
                 made = made if isinstance(made, Checked) else Checked(made)
                 run.record.findings[name] = made.findings
                 blocking_findings = [finding for finding in made.findings if finding.blocks]
-                if schema and not blocking_findings:
+                if blocking_findings:
+                    outputs.block(run.store, name)
+                elif schema:
                     schema.validate(display.table_of(made.value), inplace=True)
                 results = [_result(finding, context) for finding in made.findings]
                 metadata = {} if blocking_findings else display.of_asset(name, made.value, run)

@@ -8,6 +8,7 @@ import pyarrow as pa
 from steamrec_dagster.pipeline.gate import RUN
 from steamrec_dagster.pipeline.run import Run
 from steamrec_dagster.store import outputs
+from steamrec_dagster.store.stamp import made_with
 
 
 class StoreIO(dg.IOManager):
@@ -21,11 +22,12 @@ class StoreIO(dg.IOManager):
             return outputs.get(self.run.store, name)
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
-        name, record = context.asset_key.path[-1], self.run.record
+        name, run = context.asset_key.path[-1], self.run
         inputs = [each.name for each in context.op_def.input_defs if not each.dagster_type.is_nothing]
-        with self.run.attempt(name):
-            outputs.put(self.run.store, name, obj.pop(), inputs, self.run.origin, record.findings[name])
-            record.made.append(name)
+        with run.attempt(name):
+            findings = run.record.findings[name]
+            outputs.put(run.store, name, obj.pop(), inputs, run.origin, findings, made_with(run.settings))
+            run.record.made.append(name)
         pa.default_memory_pool().release_unused()  # NumPy and PyTorch cannot reuse what Arrow keeps.
 
 

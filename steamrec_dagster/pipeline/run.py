@@ -25,6 +25,7 @@ from steamrec_dagster.store.root import Store, now, open_store
 from steamrec_dagster.store.runs import Outcome, RunRecord
 
 WAITING = "Waiting for another run to finish with the store"
+TROUBLE = "Could not"
 STAMP_TAG = "steamrec/stamp"
 """On runs that a schedule or sensor started: the stamp that it saw."""
 
@@ -142,7 +143,7 @@ def _finish(run: Run, log: logging.Logger) -> None:
         try:
             do()
         except Exception as error:  # None of these may undo a run, or keep the others from being done.
-            troubles.append(f"Could not {duty}: {type(error).__name__}: {error}")
+            troubles.append(f"{TROUBLE} {duty}: {type(error).__name__}: {error}")
     for trouble in troubles:
         log.warning(trouble)
     log.info(f"{record.verdict} Report: {runs.report_of(store, record)}")

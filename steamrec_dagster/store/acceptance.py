@@ -18,22 +18,18 @@ def baseline_pairs(store: Store, origin: Origin) -> "pd.DataFrame | None":
 
 
 def is_accepted(store: Store, origin: Origin) -> bool:
-    """An acceptance is for one log, and is spent once another log has been published."""
-    version = versions.baseline(store, origin)
-    return any(
-        decision.subject == origin.fingerprint
-        and (
-            not version
-            or decision.at > version.published_at
-            or version.origin.fingerprint == origin.fingerprint
-        )
-        for decision in store.state().accepted
-    )
+    """An acceptance is for one log, and is spent once another is live: by publishing, or by a rollback."""
+    version, state = versions.baseline(store, origin), store.state()
+    decisions = [each for each in state.accepted if each.subject == origin.fingerprint]
+    if not version or version.origin.fingerprint == origin.fingerprint:
+        return bool(decisions)
+    live_since = max([version.published_at, *(each.at for each in state.rollbacks)])
+    return any(each.at > live_since for each in decisions)
 
 
 def accept(store: Store, acceptable: set[str], note: str) -> list[str]:
-    """Vouch for the log that the last run blocked. Returns the checks that will now only warn."""
-    run = runs.latest(store)
+    """Vouch for the last log that was checked. Returns the checks that will now only warn."""
+    run = next((each for each in runs.recent(store) if each.findings), None)
     blocking = [finding.name for _, finding in run.failed if finding.blocks] if run else []
     if not run or not run.origin or not blocking:
         raise SteamrecError("There is nothing to accept: no check blocked the last run.")

@@ -11,6 +11,8 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.store import codec, files
 from steamrec_dagster.store.root import Store
 
+BLOCKED = "blocked"
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -29,10 +31,18 @@ class Output:
     """The id of every output upstream, sources first."""
     findings: list[Finding]
     checksums: dict[str, str]
+    made_with: dict[str, Any]
+    """The settings, and the version of the code."""
 
 
 def put(
-    store: Store, asset: str, value: Any, inputs: list[str], origin: Origin, findings: list[Finding]
+    store: Store,
+    asset: str,
+    value: Any,
+    inputs: list[str],
+    origin: Origin,
+    findings: list[Finding],
+    made_with: dict[str, Any],
 ) -> None:
     made_from: dict[str, str] = {}
     for name in inputs:
@@ -41,10 +51,15 @@ def put(
     folder, new = store.root / "assets" / asset, uuid.uuid4().hex
     checksums = codec.save(value, folder / new, asset)
     store.lock.confirm()
-    files.write_record(folder / "output.json", Output(new, origin, made_from, findings, checksums))
+    files.write_record(folder / "output.json", Output(new, origin, made_from, findings, checksums, made_with))
     for old in files.children(folder):
-        if re.fullmatch("[0-9a-f]{32}", old.name) and old.name != new:
+        if re.fullmatch(f"[0-9a-f]{{32}}|{BLOCKED}", old.name) and old.name != new:
             files.remove(old)
+
+
+def block(store: Store, asset: str) -> None:
+    """The last good output stays, but nothing more is made from it until the asset passes again."""
+    files.write(store.root / "assets" / asset / BLOCKED, b"")
 
 
 def get(store: Store, asset: str) -> Any:
@@ -71,7 +86,20 @@ def current(store: Store, asset: str) -> Output:
             f"{asset} was made from an older version of {newer[0]}. "
             f"Materialize {', '.join([*behind, asset])} first, or the whole graph."
         )
+    for name in [*upstream, asset]:
+        if (store.root / "assets" / name / BLOCKED).exists():
+            raise SteamrecError(f"A check blocked {name}. Materialize {name} first, or the whole graph.")
     return output
+
+
+def exceptions(store: Store, asset: str, made_with: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Where the asset, or one upstream of it, was not `made_with` these: what it was made with instead."""
+    used = {name: stored(store, name) for name in [*current(store, asset).made_from, asset]}
+    return {
+        name: other
+        for name, output in used.items()
+        if output and (other := dict(output.made_with.items() - made_with.items()))
+    }
 
 
 def stored(store: Store, asset: str) -> Output | None:

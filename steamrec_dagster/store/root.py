@@ -42,6 +42,8 @@ class State:
     """When `fingerprint` was first seen."""
     settled: str | None = None
     """The stamp of the last run that was published or blocked. The same run again would end the same way."""
+    committed: str | None = None
+    """The last version that was made live. It serves only to notice that the live file is gone."""
     accepted: list[Decision] = field(default_factory=list)
     """About the fingerprints of logs."""
     rollbacks: list[Decision] = field(default_factory=list)

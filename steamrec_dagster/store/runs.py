@@ -1,6 +1,7 @@
 """The record of each run: the evidence, which is kept whether or not anything was published."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -71,9 +72,14 @@ def save(store: Store, run: RunRecord) -> None:
     files.write_record(folder_of(store, run) / "run.json", run)
 
 
-def latest(store: Store) -> RunRecord | None:
+def recent(store: Store) -> Iterator[RunRecord]:
+    """The newest first."""
     records = (files.read_record(folder / "run.json", RunRecord) for folder in reversed(_folders(store)))
-    return next(filter(None, records), None)
+    return filter(None, records)
+
+
+def latest(store: Store) -> RunRecord | None:
+    return next(recent(store), None)
 
 
 def find(store: Store, id: str) -> RunRecord | None:

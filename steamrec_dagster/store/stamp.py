@@ -5,6 +5,7 @@ import json
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from steamrec_dagster.settings import Settings
 
@@ -16,6 +17,10 @@ def code_version() -> str:
     return f"{version('steamrec-dagster')}+{digest[:10]}"
 
 
+def made_with(settings: Settings) -> dict[str, Any]:
+    return settings.method | {"code": code_version()}
+
+
 def stamp(fingerprint: str, settings: Settings) -> str:
-    parts = [fingerprint, settings.method, settings.max_memory_gb, code_version()]
+    parts = [fingerprint, made_with(settings), settings.max_memory_gb]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

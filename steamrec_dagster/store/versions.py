@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 LISTS = "recommendations.parquet"
 TEXTS = ["user_id", "game", "reason_1", "reason_2"]
 ROW_GROUP = 500_000
-_REPAIR = "Restore it from a backup, or use `steamrec rollback`."
+_REPAIR = (
+    "Restore it from a backup, use `steamrec rollback`, "
+    "or move `published` and `versions` out of the store to start afresh."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +40,8 @@ class Version:
     origin: Origin
     settings: dict[str, Any]
     code: str
+    exceptions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """For each asset that an earlier run made with other `settings` or `code`: those."""
     stamp: str
     family: str
     recipe: dict[str, Any]
@@ -70,7 +75,14 @@ def live(store: Store, retries: int = 3) -> Version | None:
         with live_lists(store).open("rb") as file:
             name = pq.read_metadata(file).metadata[b"steamrec_version"].decode()
     except FileNotFoundError:
-        return None
+        if not (name := store.state().committed) or not _read(store, name):
+            return None
+        if retries:  # The first commit may have come just now.
+            return live(store, retries - 1)
+        # To pass for a new store would be to lose the baseline, and to prune every version.
+        raise SteamrecError(
+            f"{live_lists(store)} is missing. Copy it back from {store}/versions/{name}."
+        ) from None
     except (pa.ArrowException, OSError, KeyError, TypeError) as error:
         if code := getattr(error, "errno", None):  # The file system's complaint, not the parser's.
             if code == errno.EBUSY and retries:  # On S3: a publish replaced the file as it was being read.
@@ -147,7 +159,7 @@ def publish(
     except OSError:
         files.remove(folder)  # On a full disk, make room for the record of what happened.
         raise
-    _commit(store, content)
+    _commit(store, version, content)
     _prune(store, keep)
     return version
 
@@ -162,13 +174,14 @@ def rollback(store: Store) -> tuple[Version, Version]:
         files.read(folder_of(store, restored) / name, checksum)
     decision = Decision(now(), left.stamp, f"Rolled back from {left.name} to {restored.name}.")
     store.update(rollbacks=[*store.state().rollbacks, decision])
-    _commit(store, files.fetch(folder_of(store, restored) / LISTS))
+    _commit(store, restored, files.fetch(folder_of(store, restored) / LISTS))
     return left, restored
 
 
-def _commit(store: Store, lists: bytes) -> None:
+def _commit(store: Store, version: Version, lists: bytes) -> None:
     store.lock.confirm()
     files.write(live_lists(store), lists)
+    store.update(committed=version.name)
 
 
 def _prune(store: Store, keep: int) -> None:

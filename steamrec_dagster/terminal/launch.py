@@ -25,7 +25,7 @@ from steamrec_dagster.store import files, outputs, versions
 from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.runs import RunRecord
 from steamrec_dagster.terminal import screen
-from steamrec_dagster.terminal.operating import describe
+from steamrec_dagster.terminal.operating import describe, loose_ends
 from steamrec_dagster.terminal.textbook import show_textbook
 
 
@@ -41,7 +41,7 @@ def run_graph(source: str | None, catalog: str | None) -> bool:
     _explain(record)
     live = versions.live(store)
     rows = describe(live) if live and record.version else [("Still live", live.name if live else "nothing")]
-    rows += [("Lists", str(versions.live_lists(store)))] * bool(live)
+    rows += [("Lists", str(versions.live_lists(store)))] * bool(live) + loose_ends(store)
     screen.say()
     screen.table(
         [(screen.text(label, "dim"), value) for label, value in [*rows, ("Report", "steamrec report")]]

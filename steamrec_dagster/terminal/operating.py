@@ -14,7 +14,7 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.ingest.locations import redact
 from steamrec_dagster.settings import Settings, load_settings
 from steamrec_dagster.store import files, runs, versions
-from steamrec_dagster.store.root import open_store
+from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.versions import Version
 from steamrec_dagster.terminal import screen
 
@@ -49,10 +49,7 @@ def show_status(*, as_json: bool) -> None:
         rows.append(("Live", "Nothing yet." if last else "Nothing yet. Use `steamrec run`."))
     rows += [("Earlier", ", ".join(version.name for version in history[1:]))] * (len(history) > 1)
     rows += [("Decision", f"{_when(each.at)}: {each.note}") for each in decisions[-3:]]
-    rows += [
-        ("Undelivered", f"{each.title} ({_when(each.at)}; attempts: {each.attempts})")
-        for each in outbox.pending
-    ]
+    rows += loose_ends(store)
     if last:
         rows.append(("Last run", f"{_when(last.started_at)}: {last.verdict}"))
         rows += [("Error", f"{asset}: {error}") for asset, error in last.errors.items()]
@@ -63,13 +60,30 @@ def show_status(*, as_json: bool) -> None:
     screen.table([(screen.text(label, "dim"), value) for label, value in rows])
 
 
+def loose_ends(store: Store) -> list[tuple[str, str]]:
+    """What would go wrong unnoticed if the store were left alone now."""
+    rows = [
+        ("Undelivered", f"{each.title} ({_when(each.at)}; attempts: {each.attempts}). {each.trouble}")
+        for each in read_outbox(store).pending
+    ]
+    live, source = versions.live(store), store.state().source
+    if live and source and source != live.origin.source and not live.origin.synthetic:
+        rows.append(("Source", f"The next run reads {source}. The live lists are from {live.origin.source}."))
+    return rows
+
+
 def describe(version: Version) -> list[tuple[str, str]]:
     metrics = version.metrics
     source = "the synthetic sample" if version.origin.synthetic else version.origin.source
     rows = [
         ("Data", f"{version.users:,} users and {version.games:,} games, from {source}"),
-        ("Model", f"{version.family}. {version.why}"),
+        (
+            "Model",
+            version.why if version.why.startswith(version.family) else f"{version.family}. {version.why}",
+        ),
     ]
+    if version.exceptions:
+        rows.append(("Mixed", f"Made earlier, with other settings or code: {', '.join(version.exceptions)}."))
     if "ndcg@10" in metrics:
         both = (
             f"{label} {metrics[name]:.3f} (popularity {metrics[f'popularity {name}']:.3f})"

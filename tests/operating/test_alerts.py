@@ -35,6 +35,10 @@ def run_with(*findings, log="a"):
     )
 
 
+def unread(error):
+    return RunRecord("id", outcome="blocked", errors={"raw_events": error})
+
+
 def told(*records):
     outbox = Outbox()
     for record in records:
@@ -53,8 +57,23 @@ def told(*records):
         ([run_with(WARNING), run_with(ERROR), *[run_with(WARNING)] * 2], ["warning", "failure", "success"]),
         ([run_with(WARNING), replace(run_with(), made=["other"]), run_with(WARNING)], ["warning"]),
         ([run_with(WARNING, log="sample"), run_with(WARNING)], ["warning", "warning"]),
+        ([unread("log.csv is missing"), replace(run_with(), made=["recommendations"])], ["failure"]),
+        ([unread("log.csv is missing"), unread("log.csv is not a log")], ["failure", "failure"]),
+        ([unread("no answer at 03:00"), unread("no answer at 03:15")], ["failure"]),
     ],
-    ids=["well", "standing", "returning", "same log", "next log", "recovery", "selection", "sample"],
+    ids=[
+        "well",
+        "standing",
+        "returning",
+        "same log",
+        "next log",
+        "recovery",
+        "selection",
+        "sample",
+        "unproven recovery",
+        "other cause",
+        "same cause",
+    ],
 )
 def test_only_news_is_told_and_in_one_message(records, kinds):
     assert [alert.kind for alert in told(*records)] == kinds
@@ -171,3 +190,10 @@ def test_errors_quote_no_credentials(store, webhook, monkeypatch, capfd, how):
     assert webhook.received
     assert "s3cr3t" not in shown
     assert b"s3cr3t" not in everything_under(store)
+
+
+def test_a_mistyped_url_is_named_by_its_place(webhook):
+    outbox = Outbox([Alert("failure", "first", ".")])
+    deliver(outbox, load_settings(alert_urls=f"{webhook.url} slak://a/b/c"))
+    assert webhook.titles == ["first"]
+    assert outbox.pending[0].trouble == "URL 2 of STEAMREC_ALERT_URLS is not a valid Apprise URL."

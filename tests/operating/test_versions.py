@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from steamrec_dagster import validate
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.store import files, runs, versions
+from steamrec_dagster.store.acceptance import is_accepted
 from steamrec_dagster.store.root import Store
-from steamrec_dagster.terminal.operating import accept_log, roll_back
+from steamrec_dagster.terminal.operating import accept_log, loose_ends, roll_back
 from tests.driving import live_lists, materialize, steamrec, write_log
 
 
@@ -163,3 +165,27 @@ def test_a_second_writer_waits_for_the_first(live, published):
         assert waiting.wait(60)
         order.append("first")
     assert order == ["first", "second"]
+
+
+def test_live_lists_that_were_moved_away_do_not_make_a_new_store(live, republish):
+    before = versions.live(live)
+    versions.live_lists(live).unlink()
+    with pytest.raises(SteamrecError, match=f"is missing. Copy it back from .*{before.name}"):
+        republish(live)
+    assert not materialize(select=["raw_events", "clean_events"]).success
+    assert kept(live) == [1]
+    files.remove(live.root / "versions")
+    assert republish(live).previous is None
+
+
+def test_an_acceptance_outlasts_a_refused_selection_but_not_a_rollback(live, log, republish):
+    half = write_log(log[: len(log) // 2], Path("half.csv"))
+    assert not materialize(half, ["raw_events", "clean_events"]).success
+    origin = runs.latest(live).origin
+    assert not materialize(select=["ratings"]).success
+    assert "The next run reads" in dict(loose_ends(live))["Source"]
+    accept_log("")
+    republish(live, origin=origin)
+    assert is_accepted(live, origin)
+    roll_back()
+    assert not validate(half).passed

@@ -125,3 +125,17 @@ def test_the_live_recipe_stays_and_is_refitted_to_new_users(published, log, tmp_
     assert "live recipe stays" in after.why
     assert codec.rebuild(after.recipe) == codec.rebuild(before.recipe)
     assert "1" in set(live_lists(published)["user_id"])
+
+
+def test_a_champion_that_is_blocked_on_the_same_log_cannot_be_passed_by(published):
+    assert not materialize(select=["champion"], min_coverage=1).success
+    assert not materialize(select=["recommendations"], min_coverage=1).success
+    assert "A check blocked champion" in last_run(published).errors["recommendations"]
+    assert materialize(select=["champion", "recommendations"]).success
+
+
+def test_a_version_says_what_was_made_with_other_settings(published):
+    assert versions.live(Store(published)).exceptions == {}
+    assert materialize(select=["recommendations"], seed=7).success
+    version = versions.live(Store(published))
+    assert (version.settings["seed"], version.exceptions["champion"]) == (7, {"seed": 0})

@@ -21,7 +21,7 @@ from steamrec_dagster.pipeline.gate import Checked, gated
 from steamrec_dagster.pipeline.run import Run
 from steamrec_dagster.prepare.libraries import Libraries
 from steamrec_dagster.store import codec, outputs, versions
-from steamrec_dagster.store.stamp import code_version, stamp
+from steamrec_dagster.store.stamp import code_version, made_with, stamp
 
 
 @gated("publish", checks=[backtest_holds], blocking=False)
@@ -82,6 +82,7 @@ def recommendations(
         origin=run.origin,
         settings=run.settings.method,
         code=code_version(),
+        exceptions=outputs.exceptions(run.store, "champion", made_with(run.settings)),
         stamp=stamp(run.origin.fingerprint, run.settings),
         family=winner.model.recipe.family,
         recipe=codec.outline(winner.model.recipe),

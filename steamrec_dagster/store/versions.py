@@ -125,10 +125,11 @@ def load(store: Store, version: Version, part: str) -> Any:
 
 
 def read_lists(store: Store, version: Version, users: list[str] | None = None) -> pa.Table:
-    wanted = None if users is None else of_users(users)
+    # A filter passes over whole row groups, but only by a column that is read as plain text.
+    options = {"read_dictionary": TEXTS} if users is None else {"filters": of_users(users)}
     try:
         with (folder_of(store, version) / LISTS).open("rb") as file:
-            return pq.read_table(file, filters=wanted, read_dictionary=TEXTS, page_checksum_verification=True)
+            return pq.read_table(file, page_checksum_verification=True, **options)
     except (pa.ArrowException, OSError):
         raise SteamrecError(f"The lists of version {version.name} are damaged. {_REPAIR}") from None
 

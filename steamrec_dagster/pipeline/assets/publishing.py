@@ -94,7 +94,5 @@ def recommendations(
     )
     version = versions.publish(run.store, draft, lists, parts, keep=run.settings.keep_versions)
     run.record.version = version.name
-    first_user = user_index["user_id"].head(1).tolist()
-    return versions.Receipt(
-        version.name, len(lists), versions.read_lists(run.store, version, first_user).to_pandas()
-    )
+    preview = versions.read_lists(run.store, version, user_index["user_id"].head(1).tolist())
+    return versions.Receipt(version.name, len(lists), preview.to_pandas(strings_to_categorical=True))

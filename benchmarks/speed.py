@@ -11,31 +11,38 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
 JOBS = [sys.executable, "-m", "benchmarks.jobs"]
 STEAMREC = BIN / "steamrec"
+MATERIALIZE = [BIN / "dagster", "asset", "materialize", "-m", "steamrec_dagster.definitions", "--select", "*"]
+LOG, CATALOG = "steam-200k.csv", "steam-store-games.csv"
 
 
-def measure(job, who, command, *, repeats=1, **settings):
-    """Prints the median run. A job times itself; a command is timed whole."""
+def run(command, settings):
+    """Seconds, peak gigabytes and a note. A job times itself; a command is timed whole."""
     environment = os.environ | {f"STEAMREC_{name.upper()}": str(value) for name, value in settings.items()}
-    runs = []
-    for _ in range(repeats):
-        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
-            start = time.perf_counter()
-            process = subprocess.Popen(command, env=environment, stdout=out, stderr=log)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds, note = time.perf_counter() - start, ""
-            out.seek(0), log.seek(0)
-            if status:
-                sys.exit(f"{job}, {who} failed:\n{(out.read() + log.read()).decode()[-3_000:]}")
-            if command[:3] == JOBS:
-                seconds, note = json.loads(out.read().splitlines()[-1])
-        runs.append((seconds, usage.ru_maxrss * 1024 / 1e9, note))
-    seconds, gigabytes, note = sorted(runs)[len(runs) // 2]
-    print(f"| {job} | {who} | {seconds:.4g} s | {gigabytes:.2f} GB | {note} |", flush=True)
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, env=environment, stdout=out, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, note = time.perf_counter() - start, ""
+        out.seek(0), log.seek(0)
+        if status:
+            sys.exit(f"{command} failed:\n{(out.read() + log.read()).decode()[-3_000:]}")
+        if command[:3] == JOBS:
+            seconds, note = json.loads(out.read().splitlines()[-1])
+    return seconds, usage.ru_maxrss * 1024 / 1e9, note
+
+
+def measure(job, commands, *, repeats=1, **settings):
+    """Prints each command's median run. They take turns, so that a busy spell slows all alike."""
+    rounds = [[run(command, settings) for command in commands.values()] for _ in range(repeats)]
+    for who, runs in zip(commands, zip(*rounds, strict=True), strict=True):
+        seconds, gigabytes, note = sorted(runs)[repeats // 2]
+        print(f"| {job} | {who} | {seconds:.4g} s | {gigabytes:.2f} GB | {note} |", flush=True)
 
 
 def enlarge(log, path, times, catalogues=1, spoil=lambda number, row: row):
@@ -51,80 +58,62 @@ def enlarge(log, path, times, catalogues=1, spoil=lambda number, row: row):
 
 
 def models(data, folder):
-    for job, name in [
-        ("closed_form", "Fit the item model, list 20 for all"),
-        ("tuning", "Tune the item model"),
+    for job, name, peer in [
+        ("closed_form", "Fit the item model, list 20 for all", "irspack"),
+        ("tuning", "Tune the item model", "irspack"),
+        ("textbook", "The textbook recipe", "row by row"),
     ]:
-        for library in ("steamrec", "irspack"):
-            measure(name, library, [*JOBS, job, library, data])
-    for library in ("steamrec", "row by row"):
-        measure("The textbook recipe", library, [*JOBS, "textbook", library, data])
+        measure(name, {who: [*JOBS, job, who, data] for who in ("steamrec", peer)}, repeats=3)
 
 
 def validation(data, folder):
     def negative(number, row):
         return row if number % 1_000 else [*row[:3], -1, 0]
 
-    log = enlarge(data / "steam-200k.csv", folder / "10m.csv", 50, spoil=negative)
-    for library in ("steamrec", "dataframely", "pointblank", "pandera", "great_expectations"):
-        measure("Validate and write 10M rows", library, [*JOBS, "validate", library, log, folder], repeats=5)
-    for name, spoil in {
+    log = enlarge(data / LOG, folder / "10m.csv", 50, spoil=negative)
+    libraries = ("steamrec", "dataframely", "pointblank", "pandera", "great_expectations")
+    jobs = {library: [*JOBS, "validate", library, log, folder] for library in libraries}
+    measure("Validate and write 10M rows", jobs, repeats=7)
+    spoilers = {
         "good": lambda _, row: row,
         "bad hours": lambda _, row: [*row[:3], "n/a", 0],
         "too many fields": lambda number, row: row if number < 1_000 else [*row, "x"],
-    }.items():
-        log = enlarge(data / "steam-200k.csv", folder / "2m.csv", 10, spoil=spoil)
-        measure("Validate and write 2M rows", name, [*JOBS, "validate", "steamrec", log, folder], repeats=5)
+    }
+    logs = {name: enlarge(data / LOG, folder / f"{name}.csv", 10, spoil=spoilers[name]) for name in spoilers}
+    jobs = {name: [*JOBS, "validate", "steamrec", log, folder] for name, log in logs.items()}
+    measure("Validate and write 2M rows", jobs, repeats=7)
 
 
 def graph(data, folder):
-    real = {"source": data / "steam-200k.csv", "catalog": data / "steam-store-games.csv"}
-    materialize = [
-        BIN / "dagster",
-        "asset",
-        "materialize",
-        "-m",
-        "steamrec_dagster.definitions",
-        "--select",
-        "*",
-    ]
+    real = {"source": data / LOG, "catalog": data / CATALOG}
     for name, settings in [("the sample", {}), ("the real log", real)]:
         for who, command in [
-            ("`dagster asset materialize`", materialize),
+            ("`dagster asset materialize`", MATERIALIZE),
             ("`steamrec run`", [STEAMREC, "run"]),
         ]:
             store = tempfile.mkdtemp(dir=folder)
-            measure(f"Whole graph, {name}", who, command, store=store, **settings)
-    for arguments in ["--help", "status", "recommend 59945701", "recommend --games Portal", "similar Portal"]:
-        measure(
-            "A command", f"`steamrec {arguments}`", [STEAMREC, *arguments.split()], repeats=5, store=store
-        )
-    measure(
-        "A command", "`steamrec validate`", [STEAMREC, "validate", real["source"]], repeats=3, store=store
-    )
-    measure("A newcomer's list", "Python, once loaded", [*JOBS, "newcomer", store])
+            measure(f"Whole graph, {name}", {who: command}, store=store, **settings)
+    lists = ["recommend 59945701", "recommend --games Portal", "similar Portal"]
+    _serve("the real log", ["--help", "status", f"validate {LOG}", *lists], store, data)
     _run_enlarged("2M rows", data, folder, 10, 1)
 
 
 def large(data, folder):
     store = _run_enlarged("20M rows, 51,000 games", data, folder, 100, 10)
-    measure(
-        "A command, 20M rows",
-        "`steamrec recommend 59945701`",
-        [STEAMREC, "recommend", "59945701"],
-        repeats=3,
-        store=store,
-    )
-    measure("A newcomer's list, 20M rows", "Python, once loaded", [*JOBS, "newcomer", store])
+    _serve("20M rows", ["recommend 59945701"], store, data)
+
+
+def _serve(name, commands, store, data):
+    commands = {f"`steamrec {words}`": [STEAMREC, *words.split()] for words in commands}
+    with chdir(data):
+        measure(f"A command, {name}", commands, repeats=5, store=store)
+    measure(f"A newcomer's list, {name}", {"Python, once loaded": [*JOBS, "newcomer", store]})
 
 
 def _run_enlarged(name, data, folder, times, catalogues):
-    log, store = (
-        enlarge(data / "steam-200k.csv", folder / "large.csv", times, catalogues),
-        tempfile.mkdtemp(dir=folder),
-    )
-    command = [STEAMREC, "run", log, "--catalog", data / "steam-store-games.csv"]
-    measure(f"Whole graph, {name}", "`steamrec run`", command, store=store)
+    log, store = enlarge(data / LOG, folder / "large.csv", times, catalogues), tempfile.mkdtemp(dir=folder)
+    command = [STEAMREC, "run", log, "--catalog", data / CATALOG]
+    measure(f"Whole graph, {name}", {"`steamrec run`": command}, store=store)
     return store
 
 

@@ -149,6 +149,16 @@ def new_users_in_minutes(rows, rng):
 
 
 @fault
+def new_users_divided_by_60(rows, rng):
+    return pd.concat([rows, hours_divided_by_60(_newcomers(rows, 0.1, rng), rng)])
+
+
+@fault
+def hours_filled_with_9999(rows, rng):
+    return _hours(rows, rows["value"].mask(rng.random(len(rows)) < 0.004, 9999))
+
+
+@fault
 def hours_divided_by_60(rows, rng):
     return _hours(rows, rows["value"] / 60)
 
@@ -244,6 +254,28 @@ def titles_garbled(rows, rng):
 @fault
 def titles_in_lower_case(rows, rng):
     return rows.assign(game=rows["game"].str.lower())
+
+
+@fault
+def new_users_in_lower_case(rows, rng):
+    return pd.concat([rows, titles_in_lower_case(_newcomers(rows, 0.05, rng), rng)])
+
+
+@fault
+def new_rows_with_columns_swapped(rows, rng):
+    return pd.concat(
+        [rows, _newcomers(rows, 0.05, rng).rename(columns={"user_id": "game", "game": "user_id"})]
+    )
+
+
+@fault
+def new_rows_with_null_titles(rows, rng):
+    return pd.concat([rows, _newcomers(rows, 0.05, rng).assign(game="NULL")])
+
+
+@fault
+def top_game_called_null(rows, rng):
+    return rows.assign(game=rows["game"].replace(_top_game(rows, rng), "NULL"))
 
 
 @fault

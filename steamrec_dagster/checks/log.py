@@ -32,6 +32,10 @@ def check_log(
     # With a torn file, what is gone was lost with it, however little that is.
     limits = settings.model_copy(update={"max_lost_share": 0.0}) if raw.torn else settings
     for finding in check_export(pairs, baseline, limits):
+        if raw.torn and finding.blocks and finding.limit == 0:
+            finding = replace(
+                finding, cause=f"{raw.torn[0]} is truncated or has a hole, so no loss is excused."
+            )
         if finding.blocks and accepted:
             finding = replace(
                 finding, severity="WARN", advice="This log was let through by `steamrec accept`."

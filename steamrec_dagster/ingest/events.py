@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from steamrec_dagster.ingest.schemas import VALID_ROW
+from steamrec_dagster.ingest.schemas import NO_TITLE, VALID_ROW
 from steamrec_dagster.ingest.tables import Table
 from steamrec_dagster.ingest.values import (
     coded,
@@ -65,7 +65,7 @@ def _events(cells: pd.DataFrame, decimal: str) -> pd.DataFrame:
 
     game, app_id = respell(cells.get("game", absent), tidy), respell(cells.get("app_id", absent), _app_id)
     if "app_id" in cells:
-        untitled = _is(game, "") & ~_is(app_id, "")
+        untitled = _is(game, *NO_TITLE) & ~_is(app_id, "")
         positions = np.where(untitled, codes(app_id) + np.int32(len(distinct(game))), codes(game))
         game = coded(positions, pd.concat([distinct(game), UNTITLED + distinct(app_id)]))
     columns = {

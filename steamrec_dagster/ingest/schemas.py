@@ -11,7 +11,8 @@ from steamrec_dagster.ingest.values import distinct, per_row
 
 MAX_HOURS = 250_000  # Steam opened in September 2003; a constant keeps verdicts the same from day to day.
 
-_NO_ID = ["", "nan", "NaN", "null", "NULL", "None", "N/A", "n/a", "#N/A", "<NA>", r"\N"]
+NO_TITLE = ["", "#N/A", "<NA>", r"\N"]
+NO_VALUE = [*NO_TITLE, "nan", "NaN", "null", "NULL", "None", "N/A", "n/a"]  # A game may be called these.
 _INEXACT = r"\d+[.,]\d+([eE][+-]?\d+)?|\d+[eE]\+\d+"
 _CONTROL = r"[\x00-\x1f\x7f]"
 
@@ -39,7 +40,7 @@ _EVENT = {
     "user_id": Column(
         "category",
         [
-            _text_rule("the user id is missing", lambda ids: ~ids.isin(_NO_ID)),
+            _text_rule("the user id is missing", lambda ids: ~ids.isin(NO_VALUE)),
             _text_rule("the user id is a rounded number", lambda ids: ~ids.str.fullmatch(_INEXACT)),
             _text_rule("the user id holds a control character", lambda ids: ~ids.str.contains(_CONTROL)),
         ],
@@ -48,7 +49,7 @@ _EVENT = {
     "game": Column(
         "category",
         [
-            _text_rule("the game is missing", lambda titles: titles != ""),
+            _text_rule("the game is missing", lambda titles: ~titles.isin(NO_TITLE)),
             _text_rule("the title holds a control character", lambda titles: ~titles.str.contains(_CONTROL)),
         ],
         description="The game's title.",

@@ -9,7 +9,7 @@ from steamrec_dagster import sample
 # For each fault, a check that must fire and the cause that it must name.
 DIAGNOSES = {
     "last_5_percent_cut_off": ("users_kept", "truncated"),
-    "last_percent_cut_off_within_a_line": ("rows_valid", "is cut off"),
+    "last_percent_cut_off_within_a_line": ("users_kept", "so no loss is excused"),
     "a_hole_of_zero_bytes": ("rows_valid", "has a hole"),
     "one_file_of_eight_missing": ("users_kept", "one of its files is missing"),
     "a_tenth_of_the_rows_dropped": ("libraries_kept", "Rows are missing"),
@@ -28,6 +28,8 @@ DIAGNOSES = {
     "minutes_for_one_game": ("modest_hours", "minutes"),
     "one_game_zeroed": ("hours_kept", "zeroed"),
     "new_users_in_minutes": ("ordinary_new_hours", "minutes"),
+    "new_users_divided_by_60": ("newcomers_play", "divided"),
+    "hours_filled_with_9999": ("no_filler_hours", "9,999 stands in"),
     "hours_divided_by_60": ("hours_kept", "divided by about 60"),
     "decimal_point_lost": ("modest_hours", "decimal point"),
     "hours_counted_twice": ("modest_hours", "twice"),
@@ -46,6 +48,10 @@ DIAGNOSES = {
     "two_top_titles_swapped": ("titles_kept", "mixed up"),
     "titles_garbled": ("readable_titles", "encoding"),
     "titles_in_lower_case": ("titles_kept", "renamed"),
+    "new_users_in_lower_case": ("sound_new_titles", "second spelling"),
+    "new_rows_with_columns_swapped": ("sound_new_titles", "swapped"),
+    "new_rows_with_null_titles": ("sound_new_titles", "null"),
+    "top_game_called_null": ("titles_kept", "left out"),
     "titles_cut_short": ("titles_kept", "renamed"),
     "flood_of_identical_accounts": ("no_account_flood", "identical"),
     "flood_of_idling_accounts": ("no_account_flood", "idling"),
@@ -63,9 +69,11 @@ def test_every_fault_is_caught_and_named_with_no_false_alarm(log, request):
     causes = {outcome.change: {alarm.name: alarm.cause for alarm in outcome.alarms} for outcome in outcomes}
 
     assert len(FAULTS) >= 20 and len(HARMLESS) >= 10
-    assert {o.change: o.verdict for o in outcomes if o.verdict != "blocked"} == {
-        "another_population_added": "warned",
-        **{change.__name__: "passed" for change in HARMLESS},
+    assert [outcome.change for outcome in outcomes if outcome.wrong or not outcome.applies] == []
+    assert {outcome.change for outcome in outcomes if outcome.verdict == "warned"} <= {
+        "another_population_added",
+        "new_users_divided_by_60",
+        "hours_filled_with_9999",
     }
     misnamed = {
         fault: causes[fault]

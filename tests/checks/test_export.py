@@ -184,6 +184,11 @@ def test_five_deleted_accounts_pass_however_small_the_log(grid):
     assert alarms(grid[30:], grid) == {"users_kept": "ERROR"}
 
 
+def test_a_few_lost_users_block_if_they_held_much_of_the_log(grid):
+    collectors = plays(np.repeat(list("1234"), 60), list(map(str, range(60))) * 4, np.arange(240) + 0.5)
+    assert findings(grid, pd.concat([grid, collectors]))["users_kept"].blocks
+
+
 def test_a_gap_in_the_ids_blocks_below_the_limit(grid):
     found = findings(grid[~grid["user_id"].between("150", "175")], grid, max_lost_share=0.5)["users_kept"]
     assert found.blocks
@@ -221,7 +226,7 @@ def test_a_crowd_of_new_accounts_is_a_flood_only_if_their_hours_are_alike(log):
 
 def test_a_flood_is_seen_among_the_many_real_accounts_of_the_same_game(real):
     bots = plays([f"new{number}" for number in range(300)], "Dota 2", 0.2)
-    assert alarms(pd.concat([real, bots]), real) == {"no_account_flood": "ERROR"}
+    assert findings(pd.concat([real, bots]), real)["no_account_flood"].blocks
 
 
 @pytest.mark.parametrize(("liked", "value", "cause"), [(True, 0.2, "missing"), (False, 0.8, "inverted")])

@@ -32,6 +32,7 @@ BAD = {
     ",Moon Ferry,play,2,0": "the user id is missing",
     "9\x01,Moon Ferry,play,2,0": "the user id holds a control character",
     "9, ,play,2,0": "the game is missing",
+    "9,\\N,play,2,0": "the game is missing",
     "9,\x1b[0mMoon,play,2,0": "the title holds a control character",
     "9,Moon Ferry,gift,1,0": "the action is neither purchase nor play",
     "9,Moon Ferry,purchase,35.5,0": "a purchase has a value other than 1",

@@ -13,6 +13,8 @@ from steamrec_dagster.checks.finding import Finding
 ENOUGH_PLAYS = 100
 SHORTEST_MEDIAN_HOURS = 0.25
 LONGEST_WHOLE_MEDIAN = 100
+LONG_HOURS = 1000  # Some review data sets stop at 999.9, and are sound.
+MAX_FILLER_SHARE = 0.1
 MAX_UNBOUGHT_SHARE = 0.1
 MAX_IDENTICAL_SHARE = 0.1
 LOST_LETTER = re.compile(r"\ufffd|[a-z]\?[a-z]|&(amp|quot|#\d+);|\\u[0-9a-f]{4}")
@@ -75,6 +77,31 @@ def plausible_hours(log: Log, limits: ExportLimits) -> Finding:
         cause=cause,
         examples=[f"{log.describe(pair)}: {log.hours[pair]:,.1f}" for pair in largest(log.hours)],
         advice="Convert the column to hours.",
+    )
+
+
+def no_filler_hours(log: Log, limits: ExportLimits) -> Finding:
+    """Very long plays are not all equally long, as they are where 9999 stands for "unknown"."""
+    long = np.flatnonzero(log.hours >= LONG_HOURS)
+    group, _ = pd.factorize(log.hours[long])
+    alike = long[group == np.bincount(group, minlength=1).argmax()]
+    value = len(alike) / max(len(long), 1)
+    finding = Finding(
+        name="no_filler_hours",
+        passed=value <= MAX_FILLER_SHARE or len(np.unique(log.game[alike])) <= FEW,
+        severity="WARN",
+        summary=f"{len(alike):,} of the {len(long):,} plays of {LONG_HOURS:,} hours or more are equally "
+        f"long (limit {MAX_FILLER_SHARE:.0%}, in over {FEW} titles).",
+        value=value,
+        limit=MAX_FILLER_SHARE,
+    )
+    if finding.passed:
+        return finding
+    return replace(
+        finding,
+        cause=f"{log.hours[alike[0]]:,g} stands in for unknown hours, or the hours are capped there.",
+        examples=[log.describe(pair) for pair in alike[:EXAMPLES]],
+        advice="Export their real hours, or only their purchases.",
     )
 
 

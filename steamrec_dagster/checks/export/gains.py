@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from steamrec_dagster.checks.export.limits import ExportLimits
-from steamrec_dagster.checks.export.log import EXAMPLES, FEW, Change, Log, Mask, largest, share
+from steamrec_dagster.checks.export.log import ENOUGH_GAMES, EXAMPLES, FEW, Change, Log, Mask, largest, share
 from steamrec_dagster.checks.finding import Finding
 
-ENOUGH_GAMES = 100
 SMALLEST_FLOOD = 25
 MAX_FLIPPED_SHARE = 0.05
 IDLING_HOURS = 200
@@ -65,9 +64,12 @@ def no_account_flood(change: Change, limits: ExportLimits) -> Finding:
     hours = f"{low:,.1f}" if low == high else f"{low:,.1f} to {high:,.1f}"
     return replace(
         finding,
-        cause=f"A flood of {kind} accounts has {hours} hours in {new.titles[game]}, unlike the known users.",
+        cause=f"A flood of {kind} accounts has {hours} hours in {new.titles[game]}, unlike the known users."
+        if window
+        else f"A flood of accounts owns {new.titles[game]} and plays nothing: their plays are missing, "
+        "or they are bots.",
         examples=[f"user {new.ids[user]}" for user in new.user[pairs[:EXAMPLES]]],
-        advice="Look at these accounts in the source, and leave them out if they are not people.",
+        advice="Compare these accounts with the source, and leave them out if they are not people.",
     )
 
 

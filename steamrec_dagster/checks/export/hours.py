@@ -17,7 +17,6 @@ FACTORS = {
     100: "the decimal point was lost",
     2: "every play was counted twice",
 }
-MAX_NEW_HOURS = 10
 MAX_PILE_UP = 0.2
 ENOUGH_PLAYS = 50
 FIX_THE_COLUMN = "Export lifetime hours, in hours and as precisely as before."
@@ -72,47 +71,10 @@ def modest_hours(change: Change, limits: ExportLimits) -> Finding:
     if finding.passed:
         return finding
     grown = settled if growth > limits.max_hours_growth else leapt
-    cause = _unit(ratio[grown], within=1.15) or (
+    cause = unit_slip(ratio[grown], within=1.15) or (
         "Nobody plays so much more: the hours were added up, inflated by idling, or moved to other rows."
     )
     return replace(finding, cause=cause, examples=change.hours_examples(grown), advice=FIX_THE_COLUMN)
-
-
-def ordinary_new_hours(change: Change, limits: ExportLimits) -> Finding:
-    """Plays that are new to the log are not far longer than the known plays of the same games."""
-    old, new = change.old, change.new
-    logs, known = np.log(old.play_hours), change.title_now >= 0
-    # The geometric mean of each game, shrunk towards that of all games where it has few players.
-    sums = np.bincount(old.game[old.played], logs, len(old.titles)) + FEW * logs.sum() / max(len(logs), 1)
-    usual = np.zeros(len(new.titles))
-    usual[change.title_now[known]] = np.exp(sums / (old.per_title(old.played) + FEW))[known]
-    fresh = np.flatnonzero((change.joined | change.gained) & new.played & (usual > 0)[new.game])
-    ratio = new.hours[fresh] / usual[new.game[fresh]]
-    value = float(np.median(ratio)) if len(fresh) else None
-    finding = Finding(
-        name="ordinary_new_hours",
-        passed=value is None or value <= MAX_NEW_HOURS or min(len(fresh), len(logs)) < ENOUGH_PLAYS,
-        severity="ERROR",
-        summary="There are no new plays of known games."
-        if value is None
-        else f"The median of {len(fresh):,} new plays has {value:,.1f} times the usual hours of its game "
-        f"(limit {MAX_NEW_HOURS}, from {ENOUGH_PLAYS} plays).",
-        value=value,
-        limit=MAX_NEW_HOURS,
-    )
-    if finding.passed or value is None:
-        return finding
-    one_title = np.bincount(new.game[fresh]).max() > 0.8 * len(fresh)
-    unit = None if one_title else _unit(np.median(ratio, keepdims=True), within=2)
-    return replace(
-        finding,
-        cause=f"The new rows come from idling accounts, or are in another unit. {unit or ''}".strip(),
-        examples=[
-            f"{new.describe(pair)}: {new.hours[pair]:,.1f} h, usually {usual[new.game[pair]]:,.1f} h"
-            for pair in fresh[largest(ratio)]
-        ],
-        advice="See where the new rows came from, and that they are in hours like the rest.",
-    )
 
 
 def precise_hours(change: Change, limits: ExportLimits) -> Finding:
@@ -148,7 +110,7 @@ def precise_hours(change: Change, limits: ExportLimits) -> Finding:
     return replace(finding, cause=cause, examples=examples, advice=FIX_THE_COLUMN)
 
 
-def _unit(ratios: np.ndarray, within: float) -> str | None:
+def unit_slip(ratios: np.ndarray, within: float) -> str | None:
     """The first well-known slip that would explain most of these ratios."""
     for factor, slip in FACTORS.items():
         if share((factor / within <= ratios) & (ratios <= factor * within)) > 0.5:

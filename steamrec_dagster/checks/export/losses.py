@@ -5,12 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from steamrec_dagster.checks.export.limits import ExportLimits
-from steamrec_dagster.checks.export.log import FEW, TOP_TITLES, Change, Mask, largest, share
+from steamrec_dagster.checks.export.log import ENOUGH_GAMES, FEW, TOP_TITLES, Change, Mask, largest, share
 from steamrec_dagster.checks.finding import Finding
+from steamrec_dagster.ingest.schemas import NO_VALUE
 
 LONGEST_GAP = 25
 """People do not delete their accounts in order of id."""
 MANY_OWNERS = 25
+MAX_SHARE_OF_A_FEW = 0.1
+"""Of owned games. An API that times out drops the largest accounts, which may be few."""
 PURCHASES_MISSING = "Hardly any of what is gone had been played: the purchases are missing."
 EXPORT_AGAIN = "Export again, and see that every part is there and whole."
 
@@ -22,9 +25,12 @@ def users_kept(change: Change, limits: ExportLimits) -> Finding:
     their_games = share(np.sort(old.sizes[gone])[:-1], old.sizes)
     value = max(share(gone), their_games)
     gap = _longest_gap(change, gone)
+    few = int(gone.sum()) <= FEW and (
+        their_games <= MAX_SHARE_OF_A_FEW or (~change.stayed).sum() < ENOUGH_GAMES
+    )
     finding = Finding(
         name="users_kept",
-        passed=(value <= limits.max_lost_share or int(gone.sum()) <= FEW) and len(gap) <= LONGEST_GAP,
+        passed=(value <= limits.max_lost_share or bool(few)) and len(gap) <= LONGEST_GAP,
         severity="ERROR",
         summary=f"{gone.sum():,} of {len(gone):,} users are gone ({share(gone):.1%}), with "
         f"{their_games:.1%} of owned games, the largest library aside (limit {limits.max_lost_share:.1%}, "
@@ -39,7 +45,7 @@ def users_kept(change: Change, limits: ExportLimits) -> Finding:
     if share(np.isin(old.libraries[telling], change.new.libraries[change.new_users])) > 0.3:
         cause = "Their libraries are back under other ids: the user ids were re-keyed or reformatted."
         advice = "Export with the same ids as before, as text."
-    elif change.joined.sum() > 0.5 * (~change.stayed).sum():
+    elif share(gone) > 0.2 and change.joined.sum() > 0.5 * (~change.stayed).sum():
         cause = "Other accounts have taken their place: the ids were changed, or this is another data set."
         advice = "See that this is the right file, with the same ids as before."
     elif _never_played(change, ~change.stayed):
@@ -80,7 +86,7 @@ def titles_kept(change: Change, limits: ExportLimits) -> Finding:
     if finding.passed:
         return finding
     worst = largest(lost * gone)
-    heirs = {game: heir for game in worst if (heir := _heir(change, game))}
+    heirs = {game: heir for game in worst if (heir := _heir(change, game)) and heir not in NO_VALUE}
     renamed = np.isin(np.arange(len(lost)), list(heirs))
     if lost[renamed].sum() <= lost[worst].sum() / 2:
         unplayed = gone.sum() > FEW and _never_played(change, change.lost & gone[old.game])

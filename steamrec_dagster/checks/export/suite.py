@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from steamrec_dagster.checks.export import alone, drift, gains, hours, losses
+from steamrec_dagster.checks.export import alone, drift, gains, hours, losses, new_rows
 from steamrec_dagster.checks.export.limits import ExportLimits
 from steamrec_dagster.checks.export.log import Change, Log
 from steamrec_dagster.checks.finding import Finding
@@ -10,6 +10,7 @@ from steamrec_dagster.checks.finding import Finding
 ALONE = (
     alone.has_plays,
     alone.plausible_hours,
+    alone.no_filler_hours,
     alone.columns_in_place,
     alone.readable_titles,
     alone.plays_match_purchases,
@@ -21,11 +22,13 @@ COMPARISONS = (
     losses.libraries_kept,
     hours.hours_kept,
     hours.modest_hours,
-    hours.ordinary_new_hours,
     hours.precise_hours,
     gains.modest_libraries,
     gains.no_account_flood,
     gains.reviews_kept,
+    new_rows.sound_new_titles,
+    new_rows.ordinary_new_hours,
+    new_rows.newcomers_play,
     drift.drift,
 )
 EXPORT_CHECKS = (*ALONE, *COMPARISONS)

@@ -70,8 +70,7 @@ class Recommender:
             )
         if games is not None:
             raise SteamrecError("Give users or games, not both.")
-        single = isinstance(users, str) or not isinstance(users, Iterable)
-        ids = list(dict.fromkeys([str(users)] if single else map(str, users)))  # type: ignore[arg-type]
+        ids = list(dict.fromkeys(map(str, _several(users))))
         return (
             self._published(ids, k)
             if k <= self.version.settings["top_k"] and not unplayed
@@ -118,10 +117,10 @@ class Recommender:
         elif isinstance(games, Mapping | pd.Series) and all(isinstance(key, str) for key in games.keys()):  # noqa: SIM118
             numbers, hours = self._titles.find_all(games.keys()), [hours for _, hours in games.items()]
         else:
-            numbers = self._titles.find_all([games] if isinstance(games, str) else games)
+            numbers = self._titles.find_all(_several(games))
             hours = [np.nan] * len(numbers)
         try:
-            known = np.array([numbers, hours], dtype=float).T
+            known = np.array([numbers, [np.nan if each is pd.NA else each for each in hours]], dtype=float).T
         except (TypeError, ValueError):
             raise SteamrecError("Hours must be numbers.") from None
         if (known[:, 1] < 0).any() or np.isinf(known[:, 1]).any():
@@ -134,10 +133,10 @@ class Recommender:
         library = library if "game" in library else library.rename(columns={"title": "game"})
         if "game" not in library and "app_id" not in library:
             raise SteamrecError("A frame of games needs a column `game`, `title` or `app_id`.")
+        library = library.reindex(columns=["game", "app_id", "hours"])
+        library["app_id"] = pd.to_numeric(library["app_id"], errors="coerce").astype("Int64")
         numbers, hours, skipped = [], [], []
-        for game, app_id, played in library.reindex(columns=["game", "app_id", "hours"]).itertuples(
-            index=False
-        ):
+        for game, app_id, played in library.itertuples(index=False):
             if (number := self._titles.lookup(game, app_id)) is None:
                 skipped.append(game if isinstance(game, str) else f"App {app_id}")
             else:
@@ -173,7 +172,11 @@ class Recommender:
         return Scorer(self._part("champion"), self._part("game_catalog"), self._part("game_index"))
 
 
+def _several(values: object) -> Iterable[object]:
+    return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
 def _positive(k: int) -> int:
-    if k < 1:
-        raise SteamrecError(f"A list needs a length of at least 1, not {k}.")
+    if not isinstance(k, int | np.integer) or k < 1:
+        raise SteamrecError(f"A list needs a length of at least 1, not {k!r}.")
     return k

@@ -18,6 +18,9 @@ class Titles:
         self._by_key: dict[str, list[int]] = {}  # The most owned first.
         for number in [*(-owners).argsort(kind="stable"), *range(len(owners), len(keys))]:
             self._by_key.setdefault(keys[number], []).append(number)
+        for number, key in enumerate(catalog["store_key"][: self._logged].tolist()):
+            if isinstance(key, str) and key != keys[number]:
+                self._by_key.setdefault(key, []).append(number)
         ids = catalog["app_id"].dropna().drop_duplicates()
         self._by_app_id = dict(zip(ids.tolist(), ids.index.tolist(), strict=True))
 

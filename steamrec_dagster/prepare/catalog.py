@@ -18,7 +18,8 @@ def describe_games(game_index: pd.DataFrame, catalog: pd.DataFrame) -> pd.DataFr
     catalog = catalog.sort_values(
         ["reviews", "app_id", "title"], ascending=[False, True, True], ignore_index=True
     )
-    catalog, keys = catalog.assign(key=catalog["title"].map(match_key)), titles.map(match_key)
+    keys, store_keys = titles.map(match_key), catalog["title"].map(match_key)
+    catalog = catalog.assign(key=store_keys, store_key=store_keys)
     rows = _find(titles, catalog["title"])
     rows = np.where(rows >= 0, rows, _find(keys, catalog["key"]))
     # The store has since renamed many games to an edition of theirs, or back.
@@ -30,7 +31,9 @@ def describe_games(game_index: pd.DataFrame, catalog: pd.DataFrame) -> pd.DataFr
     )
     rest = catalog.drop(rows[rows >= 0]).assign(in_log=False, in_catalog=True)
     games = pd.concat([logged, rest]).drop_duplicates("title", ignore_index=True)
-    games = games.fillna({"studio": "", "genres": "", "tags": ""}).astype({"title": "str", "key": "str"})
+    games = games.fillna({"studio": "", "genres": "", "tags": ""}).astype(
+        {"title": "str", "key": "str", "store_key": "str"}
+    )
     names = games["title"].map(series)
     placeholder = games.groupby([names, "in_log"])["title"].transform("size") > LONGEST_SERIES
     software = games["genres"].str.contains(SOFTWARE) & ~games["genres"].str.contains(PLAY)

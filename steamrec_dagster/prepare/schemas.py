@@ -76,6 +76,7 @@ GAME_INDEX = DataFrameSchema(
 DESCRIBED_GAMES = GAME_CATALOG.add_columns(
     {
         "key": Column("str", description="The title's letters and digits, on which titles are matched."),
+        "store_key": Column("str", nullable=True, description="Those of its title in the catalogue."),
         "in_log": Column(bool, description="Whether anyone in the log owns it. These rows come first."),
         "in_catalog": Column(bool, description="Whether the catalogue knows it."),
         "series": Column(int, description="Shared by the titles of one series."),

@@ -107,9 +107,17 @@ def test_games_may_come_as_any_kind_of_table(live, hits):
     pd.testing.assert_frame_equal(live.recommend(games=pd.Series(hits[:2])), live.recommend(games=hits[:2]))
 
 
+def test_app_ids_may_be_text_and_hours_may_be_missing(live, hits):
+    catalog = pd.read_csv(CATALOG, dtype=str)
+    app_id = catalog.loc[catalog.iloc[:, 1] == hits[5]].iloc[0, 0]
+    library = pd.DataFrame({"app_id": [app_id], "hours": pd.array([None], "Float64")})
+    pd.testing.assert_frame_equal(live.recommend(games=library), live.recommend(games=hits[5]))
+
+
 def test_games_that_make_no_sense_are_named(live, hits):
     for games, message in [
         ([620, "Nope"], "No game is called '620'.*No game is called 'Nope'"),
+        (620, "No game is called '620'"),
         ({hits[5]: "ten"}, "must be numbers"),
         (pd.DataFrame({"what": hits}), "needs a column"),
     ]:

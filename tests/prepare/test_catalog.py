@@ -1,5 +1,7 @@
+import pandas as pd
 import pytest
 
+from steamrec_dagster.api.titles import Titles
 from steamrec_dagster.checks.catalog import catalog_match
 from steamrec_dagster.prepare.titles import is_extra, match_key, series
 from steamrec_dagster.settings import Method
@@ -68,3 +70,4 @@ def test_a_game_that_the_store_renamed_to_an_edition_is_one_game():
         ["Keep", "Action"],
         ["Keep 2", "Racing"],
     ]
+    assert Titles(games, pd.Series([1, 1])).find_all(["Keep", "Keep: Gold Edition", "harbor hd"]) == [1, 1, 0]

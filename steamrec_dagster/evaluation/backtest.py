@@ -44,8 +44,12 @@ def look_back(
         game = games.get_indexer(pairs["game"].cat.categories)[pairs["game"].cat.codes]
         return np.asarray(user * (len(games) + 1) + game % (len(games) + 1))
 
-    played = numbered(ratings[ratings["stars"].notna()])
-    started = played[(played >= 0) & ~pd.Index(played).isin(numbered(before))]
+    owned, now = numbered(before), numbered(ratings)
+    # For someone who has lost a title, a new one may be the same game under another name.
+    unchanged = np.ones(len(users), bool)
+    unchanged[owned[~pd.Index(owned).isin(now)] // (len(games) + 1)] = False
+    played = now[ratings["stars"].notna() & (now >= 0)]
+    started = played[unchanged[played // (len(games) + 1)] & ~pd.Index(played).isin(owned)]
     if not len(started):
         return Backtest()
     libraries, starters = Libraries.of(before, user_index, game_index), np.unique(started // (len(games) + 1))

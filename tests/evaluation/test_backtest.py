@@ -13,6 +13,7 @@ def test_only_games_that_known_users_have_since_got_and_played_count():
         "a": {"X": 9, "Shelved": 2, "Y": 1, "Brand New": 1},  # Y was listed.
         "b": {"X": 1, "Hit": 1, "Y": 0},  # Bought, not started.
         "d": {"X": 1, "Hit": 1},  # Listed, and popular too.
+        "c": {"Hit": 1, "Y Remastered": 1},  # Renamed, not started.
         "stranger": {"Hit": 1},
     }
     before = prepare(old)

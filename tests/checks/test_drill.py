@@ -60,6 +60,10 @@ DIAGNOSES = {
     "wish_lists_joined_in": ("modest_libraries", "wish lists"),
     "another_population_added": ("drift", "another population"),
 }
+ONLY_WARNED = {
+    "sample": ["another_population_added", "new_users_divided_by_60", "hours_filled_with_9999"],
+    "real": ["another_population_added", "hours_filled_with_9999"],
+}
 
 
 @pytest.mark.parametrize("log", ["sample", "real"])
@@ -69,11 +73,9 @@ def test_every_fault_is_caught_and_named_with_no_false_alarm(log, request):
     causes = {outcome.change: {alarm.name: alarm.cause for alarm in outcome.alarms} for outcome in outcomes}
 
     assert len(FAULTS) >= 20 and len(HARMLESS) >= 10
-    assert [outcome.change for outcome in outcomes if outcome.wrong or not outcome.applies] == []
-    assert {outcome.change for outcome in outcomes if outcome.verdict == "warned"} <= {
-        "another_population_added",
-        "new_users_divided_by_60",
-        "hours_filled_with_9999",
+    assert {o.change: o.verdict for o in outcomes if o.verdict != "blocked"} == {
+        **dict.fromkeys(ONLY_WARNED[log], "warned"),
+        **{change.__name__: "passed" for change in HARMLESS},
     }
     misnamed = {
         fault: causes[fault]
@@ -81,6 +83,7 @@ def test_every_fault_is_caught_and_named_with_no_false_alarm(log, request):
         if cause not in causes[fault].get(check, "")
     }
     assert misnamed == {}
+    assert "is cut off" in causes["last_percent_cut_off_within_a_line"]["rows_valid"]
     assert all(alarm.advice and alarm.examples for outcome in outcomes for alarm in outcome.alarms)
 
 

@@ -226,7 +226,7 @@ def test_a_crowd_of_new_accounts_is_a_flood_only_if_their_hours_are_alike(log):
 
 def test_a_flood_is_seen_among_the_many_real_accounts_of_the_same_game(real):
     bots = plays([f"new{number}" for number in range(300)], "Dota 2", 0.2)
-    assert findings(pd.concat([real, bots]), real)["no_account_flood"].blocks
+    assert alarms(pd.concat([real, bots]), real) == {"no_account_flood": "ERROR", "newcomers_play": "WARN"}
 
 
 @pytest.mark.parametrize(("liked", "value", "cause"), [(True, 0.2, "missing"), (False, 0.8, "inverted")])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from benchmarks.files import CATALOG, LOG
 from steamrec_dagster.ingest.log import read_log
 from steamrec_dagster.ingest.options import ReadOptions
 from steamrec_dagster.ingest.quarantine import clean_rows
@@ -18,7 +19,6 @@ from steamrec_dagster.prepare.pairs import to_pairs
 from steamrec_dagster.prepare.split import hold_out
 from steamrec_dagster.prepare.stars import rate_pairs
 
-LOG, CATALOG = "steam-200k.csv", "steam-store-games.csv"
 DEPTH = 50
 
 

@@ -16,7 +16,8 @@ import pandas as pd
 from optuna.trial import FixedTrial
 
 from benchmarks import peers, repairs
-from benchmarks.judge import CATALOG, DEPTH, Judge, Log
+from benchmarks.files import CATALOG
+from benchmarks.judge import DEPTH, Judge, Log
 from steamrec_dagster.models.signals import GROUPS
 from steamrec_dagster.store import outputs, versions
 from steamrec_dagster.store.root import Store

@@ -14,11 +14,12 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
+from benchmarks.files import CATALOG, LOG
+
 BIN = Path(sys.executable).parent
 JOBS = [sys.executable, "-m", "benchmarks.jobs"]
 STEAMREC = BIN / "steamrec"
 MATERIALIZE = [BIN / "dagster", "asset", "materialize", "-m", "steamrec_dagster.definitions", "--select", "*"]
-LOG, CATALOG = "steam-200k.csv", "steam-store-games.csv"
 
 
 def run(command, settings):

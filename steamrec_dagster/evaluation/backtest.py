@@ -37,26 +37,27 @@ def look_back(
     """`before`, `catalog` and `lists` are those of the live version."""
     user_index, game_index = index_users(before), index_games(before)
     users, games = pd.Index(user_index["user_id"]), pd.Index(game_index["game"])
+    width = len(games) + 1
 
     def numbered(pairs: pd.DataFrame) -> np.ndarray:
         """One number for each pair: negative for an unknown user, and the last column for an unknown game."""
         user = users.get_indexer(pairs["user_id"].cat.categories)[pairs["user_id"].cat.codes]
         game = games.get_indexer(pairs["game"].cat.categories)[pairs["game"].cat.codes]
-        return np.asarray(user * (len(games) + 1) + game % (len(games) + 1))
+        return np.asarray(user * width + game % width)
 
     owned, now = numbered(before), numbered(ratings)
     # For someone who has lost a title, a new one may be the same game under another name.
     unchanged = np.ones(len(users), bool)
-    unchanged[owned[~pd.Index(owned).isin(now)] // (len(games) + 1)] = False
+    unchanged[owned[~pd.Index(owned).isin(now)] // width] = False
     played = now[ratings["stars"].notna() & (now >= 0)]
-    started = played[unchanged[played // (len(games) + 1)] & ~pd.Index(played).isin(owned)]
+    started = played[unchanged[played // width] & ~pd.Index(played).isin(owned)]
     if not len(started):
         return Backtest()
-    libraries, starters = Libraries.of(before, user_index, game_index), np.unique(started // (len(games) + 1))
+    libraries, starters = Libraries.of(before, user_index, game_index), np.unique(started // width)
     popular = top_k(
         Popularity().fit(Training(libraries, catalog)), libraries.take(starters), int(lists["rank"].max())
     )
-    offered = (starters[:, None] * (len(games) + 1) + popular.games)[popular.filled]
+    offered = (starters[:, None] * width + popular.games)[popular.filled]
     return Backtest(
         len(started), *(int(pd.Index(each).isin(started).sum()) for each in (numbered(lists), offered))
     )

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from steamrec_dagster.checks.export.limits import ExportLimits
-from steamrec_dagster.checks.export.log import EXAMPLES, FEW, Log, largest, share
+from steamrec_dagster.checks.export.log import ENOUGH_PLAYS, EXAMPLES, FEW, Log, Mask, largest, share
 from steamrec_dagster.checks.finding import Finding
 
-ENOUGH_PLAYS = 100
 SHORTEST_MEDIAN_HOURS = 0.25
 LONGEST_WHOLE_MEDIAN = 100
 LONG_HOURS = 1000  # Some review data sets stop at 999.9, and are sound.
@@ -83,8 +82,7 @@ def plausible_hours(log: Log, limits: ExportLimits) -> Finding:
 def no_filler_hours(log: Log, limits: ExportLimits) -> Finding:
     """Very long plays are not all equally long, as they are where 9999 stands for "unknown"."""
     long = np.flatnonzero(log.hours >= LONG_HOURS)
-    group, _ = pd.factorize(log.hours[long])
-    alike = long[group == np.bincount(group, minlength=1).argmax()]
+    alike = long[_commonest(log.hours[long])]
     value = len(alike) / max(len(long), 1)
     finding = Finding(
         name="no_filler_hours",
@@ -183,8 +181,7 @@ def varied_accounts(log: Log, limits: ExportLimits) -> Finding:
     """No large part of the users has the very same games and the very same hours."""
     hours = np.bincount(log.user, log.hours, len(log.ids))
     players = np.flatnonzero(hours)
-    group, _ = pd.factorize(log.libraries[players] + pd.util.hash_array(hours[players]))
-    twins = players[group == np.bincount(group, minlength=1).argmax()]
+    twins = players[_commonest(log.libraries[players] + pd.util.hash_array(hours[players]))]
     value = len(twins) / max(len(log.ids), 1)
     finding = Finding(
         name="varied_accounts",
@@ -204,6 +201,12 @@ def varied_accounts(log: Log, limits: ExportLimits) -> Finding:
         examples=[f"{log.describe(pair)}: {log.hours[pair]:,.1f} h" for pair in pairs],
         advice="Look at these accounts in the source, and leave them out if they are not people.",
     )
+
+
+def _commonest(values: np.ndarray) -> Mask:
+    """Where the most frequent value is."""
+    group, _ = pd.factorize(values)
+    return np.asarray(group == np.bincount(group, minlength=1).argmax())
 
 
 def _garbled(title: str) -> bool:

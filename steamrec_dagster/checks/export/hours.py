@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from steamrec_dagster.checks.export.limits import ExportLimits
-from steamrec_dagster.checks.export.log import FEW, Change, Mask, largest, share
+from steamrec_dagster.checks.export.log import ENOUGH_PLAYS, FEW, Change, Mask, largest, share
 from steamrec_dagster.checks.finding import Finding
 
 ROUNDING = 0.051
@@ -18,7 +18,6 @@ FACTORS = {
     2: "every play was counted twice",
 }
 MAX_PILE_UP = 0.2
-ENOUGH_PLAYS = 50
 FIX_THE_COLUMN = "Export lifetime hours, in hours and as precisely as before."
 
 
@@ -88,7 +87,7 @@ def precise_hours(change: Change, limits: ExportLimits) -> Finding:
     where = "whole hours" if not one_value else f"exactly {spike / 10:,g} h" if spike else "under 0.05 h"
     finding = Finding(
         name="precise_hours",
-        passed=value <= MAX_PILE_UP or plays < 2 * ENOUGH_PLAYS,
+        passed=value <= MAX_PILE_UP or plays < ENOUGH_PLAYS,
         severity="ERROR",
         summary=f"{value:.1%} of plays have moved onto {where} (limit {MAX_PILE_UP:.0%}).",
         value=value,

@@ -11,6 +11,7 @@ Mask = NDArray[np.bool_]
 FEW = 5
 """So many oddities prove nothing, however small the log: accounts do get deleted, and games refunded."""
 ENOUGH_GAMES = 100
+ENOUGH_PLAYS = 100
 EXAMPLES = 3
 TOP_TITLES = 50
 

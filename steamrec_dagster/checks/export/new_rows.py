@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from steamrec_dagster.checks.export.hours import ENOUGH_PLAYS, unit_slip
+from steamrec_dagster.checks.export.hours import unit_slip
 from steamrec_dagster.checks.export.limits import ExportLimits
 from steamrec_dagster.checks.export.log import FEW, Change, Log, Mask, largest, share
 from steamrec_dagster.checks.finding import Finding
 from steamrec_dagster.ingest.schemas import NO_VALUE
 from steamrec_dagster.prepare.titles import match_key
 
+ENOUGH_NEW_PLAYS = 50
 MAX_ODD_TITLES = 0.2
 MAX_NEW_HOURS = 10
 MIN_NEWCOMER_HOURS = 0.05
@@ -60,12 +61,12 @@ def ordinary_new_hours(change: Change, limits: ExportLimits) -> Finding:
         name="ordinary_new_hours",
         passed=value is None
         or value <= MAX_NEW_HOURS
-        or min(len(fresh), len(change.old.play_hours)) < ENOUGH_PLAYS,
+        or min(len(fresh), len(change.old.play_hours)) < ENOUGH_NEW_PLAYS,
         severity="ERROR",
         summary="There are no new plays of known games."
         if value is None
         else f"The median of {len(fresh):,} new plays has {value:,.1f} times the usual hours of its game "
-        f"(limit {MAX_NEW_HOURS}, from {ENOUGH_PLAYS} plays).",
+        f"(limit {MAX_NEW_HOURS}, from {ENOUGH_NEW_PLAYS} plays).",
         value=value,
         limit=MAX_NEW_HOURS,
     )
@@ -84,12 +85,12 @@ def ordinary_new_hours(change: Change, limits: ExportLimits) -> Finding:
 def newcomers_play(change: Change, limits: ExportLimits) -> Finding:
     """The plays of new users are not far shorter than the known plays of the same games."""
     fresh, ratio = _against_usual(change, change.joined)
-    value = float(np.median(ratio)) if len(fresh) >= ENOUGH_PLAYS else None
+    value = float(np.median(ratio)) if len(fresh) >= ENOUGH_NEW_PLAYS else None
     finding = Finding(
         name="newcomers_play",
         passed=value is None or value >= MIN_NEWCOMER_HOURS,
         severity="WARN",  # Accounts that are a day old look the same.
-        summary=f"New users have under {ENOUGH_PLAYS} plays of known games."
+        summary=f"New users have under {ENOUGH_NEW_PLAYS} plays of known games."
         if value is None
         else f"The median play of new users has {value:,.2f} times the usual hours of its game "
         f"(at least {MIN_NEWCOMER_HOURS}).",

@@ -20,14 +20,14 @@ from rich.table import Table
 
 from benchmarks.faults import FAULTS, HARMLESS, to_bytes
 from steamrec_dagster import sample
-from steamrec_dagster.checks.finding import Finding
-from steamrec_dagster.checks.log import ACCEPTABLE, check_log
+from steamrec_dagster.data.interactions import to_pairs
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.ingest.log import read_log
-from steamrec_dagster.ingest.options import ReadOptions
-from steamrec_dagster.ingest.quarantine import clean_rows
-from steamrec_dagster.prepare.pairs import to_pairs
 from steamrec_dagster.settings import Settings
+from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.quarantine import clean_rows
+from steamrec_dagster.sources.reader import read_log
+from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.suite import ACCEPTABLE, check_log
 
 
 @dataclass(frozen=True)

@@ -33,19 +33,19 @@ def closed_form(library, data):
     from benchmarks.judge import Judge, Log
 
     judge = Judge.of(Log.read(Path(data)), seed=0)
-    log, everyone = judge.train, np.arange(len(judge.train.libraries))
+    log, everyone = judge.train, np.arange(len(judge.train.interactions))
     if library == "steamrec":
         from steamrec_dagster.models.ease import Ease
         from steamrec_dagster.models.ranking import top_k
 
-        seconds, games = timed(lambda: top_k(Ease().fit(log.training()), log.libraries, 20).games, 7)
+        seconds, games = timed(lambda: top_k(Ease().fit(log.training()), log.interactions, 20).games, 7)
     else:
         from optuna.trial import FixedTrial
 
         from benchmarks import peers
 
         best = FixedTrial(peers.BEST_EDLAE)
-        seconds, games = timed(lambda: peers.recommend(peers.edlae, best, log.libraries, everyone, 20), 7)
+        seconds, games = timed(lambda: peers.recommend(peers.edlae, best, log.interactions, everyone, 20), 7)
     return seconds, f"NDCG@10 {judge.score(log.lists(everyone, np.array(games)))['NDCG@10']:.3f}"
 
 
@@ -60,8 +60,8 @@ def tuning(library, data):
         from steamrec_dagster.models.base import Training
         from steamrec_dagster.models.ease import Ease
 
-        train, quiz = Judge.hold_out(log, 100)
-        seconds, best = timed(lambda: tune(Ease(), Training(train, log.catalog), quiz))
+        train, holdout = Judge.hold_out(log, 100)
+        seconds, best = timed(lambda: tune(Ease(), Training(train, log.catalog), holdout))
         scores = [judge.score_model(best.model.recipe.fit(judge.train.training())) for judge in judges]
         trials = len(best.trials)
     else:
@@ -79,8 +79,8 @@ def textbook(library, data):
     from torch import nn
 
     from benchmarks.judge import Log
+    from steamrec_dagster.data.stars import rate_like_the_textbook
     from steamrec_dagster.models.textbook import numbered, train_textbook
-    from steamrec_dagster.prepare.stars import rate_like_the_textbook
 
     rated = rate_like_the_textbook(Log.read(Path(data)).events, [10, 20, 40, 60])
     torch.optim.Adam([torch.zeros(1)])  # Loads much of PyTorch on first use.

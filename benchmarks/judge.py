@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.files import CATALOG, LOG
-from steamrec_dagster.ingest.log import read_log
-from steamrec_dagster.ingest.options import ReadOptions
-from steamrec_dagster.ingest.quarantine import clean_rows
+from steamrec_dagster.data.cooccurrence import companions
+from steamrec_dagster.data.games import describe_games
+from steamrec_dagster.data.indexes import index_games, index_users
+from steamrec_dagster.data.interactions import to_pairs
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.split import hold_out
+from steamrec_dagster.data.stars import rate_pairs
 from steamrec_dagster.models.base import Training
 from steamrec_dagster.models.ranking import top_k
-from steamrec_dagster.prepare.catalog import describe_games
-from steamrec_dagster.prepare.cooccurrence import companions
-from steamrec_dagster.prepare.indexes import index_games, index_users
-from steamrec_dagster.prepare.libraries import Libraries
-from steamrec_dagster.prepare.pairs import to_pairs
-from steamrec_dagster.prepare.split import hold_out
-from steamrec_dagster.prepare.stars import rate_pairs
+from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.quarantine import clean_rows
+from steamrec_dagster.sources.reader import read_log
 
 DEPTH = 50
 
@@ -29,7 +29,7 @@ class Log:
         ratings = rate_pairs(to_pairs(events))
         self.events, self.raw_catalog = events, catalog
         self.users, self.games = index_users(ratings), index_games(ratings)
-        self.libraries = Libraries.of(ratings, self.users, self.games)
+        self.interactions = InteractionMatrix.of(ratings, self.users, self.games)
         self.catalog = describe_games(self.games, catalog)
 
     @classmethod
@@ -38,7 +38,7 @@ class Log:
         return cls(clean_rows(raw), raw.catalog)
 
     def training(self, **options):
-        return Training(self.libraries, self.catalog, **options)
+        return Training(self.interactions, self.catalog, **options)
 
     def named(self, users, games):
         return pd.DataFrame(
@@ -61,7 +61,7 @@ class Judge:
 
     @staticmethod
     def hold_out(log, seed):
-        pairs, lots = log.libraries, np.zeros(len(log.libraries.games))
+        pairs, lots = log.interactions, np.zeros(len(log.interactions.games))
         played = np.flatnonzero(pairs.played)
         lots[played[np.random.RandomState(seed).permutation(len(played))]] = np.arange(len(played)) / len(
             played
@@ -70,10 +70,12 @@ class Judge:
 
     @classmethod
     def of(cls, log, seed):
-        rest, quiz = cls.hold_out(log, seed)
-        judged = np.flatnonzero(np.isin(log.libraries.cohort, quiz.shown.cohort))
+        rest, holdout = cls.hold_out(log, seed)
+        judged = np.flatnonzero(np.isin(log.interactions.cohort, holdout.history.cohort))
         events = log.events.astype({"user_id": "str", "game": "str"}).merge(log.named(rest.users, rest.games))
-        answers = (log.named(judged[part.users], part.games) for part in (quiz.wanted, quiz.hidden))
+        answers = (
+            log.named(judged[part.users], part.games) for part in (holdout.ground_truth, holdout.hidden)
+        )
         return cls(Log(events, log.raw_catalog), *answers)
 
     @property
@@ -102,5 +104,5 @@ class Judge:
     def score_model(self, model):
         users = self.users
         return self.score(
-            self.train.lists(users, top_k(model, self.train.libraries.take(users), DEPTH).games)
+            self.train.lists(users, top_k(model, self.train.interactions.take(users), DEPTH).games)
         )

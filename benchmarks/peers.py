@@ -63,20 +63,20 @@ def als(pairs, trial):
 PEERS = {"irspack EDLAE": edlae, "irspack RP3beta": rp3beta, "irspack iALS": ials, "implicit ALS": als}
 
 
-def recommend(peer, trial, libraries, users, k):
+def recommend(peer, trial, interactions, users, k):
     """(users, k) Games that nobody plays are filtered out, as they are for us."""
     purchase, hours = (
         trial.suggest_float("purchase", 0.05, 1.2),
         trial.suggest_float("hours", 0.01, 1, log=True),
     )
-    weights = np.where(libraries.played, 1 + hours * np.log1p(libraries.hours), purchase)
-    scores = peer(sparse.csr_matrix(libraries.matrix(weights)), trial)(users)
-    scores[:, libraries.players == 0] = -np.inf
+    weights = np.where(interactions.played, 1 + hours * np.log1p(interactions.hours), purchase)
+    scores = peer(sparse.csr_matrix(interactions.matrix(weights)), trial)(users)
+    scores[:, interactions.players == 0] = -np.inf
     return [[game for game, _ in row] for row in retrieve_recommend_from_score(scores, [], k, os.cpu_count())]
 
 
 def score(peer, trial, judge):
-    games = np.array(recommend(peer, trial, judge.train.libraries, judge.users, DEPTH))
+    games = np.array(recommend(peer, trial, judge.train.interactions, judge.users, DEPTH))
     return judge.score(judge.train.lists(judge.users, games))
 
 

@@ -5,12 +5,12 @@ import torch
 from torch import nn
 
 from benchmarks.judge import DEPTH
-from steamrec_dagster.prepare.stars import rate_like_the_textbook
+from steamrec_dagster.data.stars import rate_like_the_textbook
 
 
 def score(judge, *, labels=False, dot=False, ranking=False):
     """All else stays as in the book: 32 wide, Adam at 0.001, batches of 128, 8 epochs."""
-    log, pairs = judge.train, judge.train.libraries
+    log, pairs = judge.train, judge.train.interactions
     if labels:
         users, games, stars = (each[pairs.played] for each in (pairs.users, pairs.games, pairs.stars))
     else:

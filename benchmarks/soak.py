@@ -94,7 +94,7 @@ class Soak:
 
 
 def _run(folder: Path, selection: str | None) -> None:
-    from steamrec_dagster.pipeline.direct import materialize
+    from steamrec_dagster.defs.direct import materialize
 
     os.chdir(folder)
     os.environ.update(STEAMREC_SOURCE="log.csv", STEAMREC_STORE="store", STEAMREC_KEEP_VERSIONS=str(KEEP))
@@ -114,7 +114,7 @@ def main() -> None:
     options = parser.parse_args()
     for name in [name for name in os.environ if name.startswith("STEAMREC_")]:
         del os.environ[name]  # Above all, nobody's alert URLs.
-    FORKS.set_forkserver_preload(["steamrec_dagster.pipeline.direct"])
+    FORKS.set_forkserver_preload(["steamrec_dagster.defs.direct"])
     log = generate(seed=7, users=USERS + options.kills)[0]
     users = log["user_id"].unique()
 

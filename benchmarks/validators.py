@@ -8,9 +8,9 @@ MAX_HOURS = 250_000
 def steamrec():
     from upath import UPath
 
-    from steamrec_dagster.ingest.log import read_log
-    from steamrec_dagster.ingest.options import ReadOptions
-    from steamrec_dagster.ingest.quarantine import clean_rows, quarantined_rows
+    from steamrec_dagster.sources.options import ReadOptions
+    from steamrec_dagster.sources.quarantine import clean_rows, quarantined_rows
+    from steamrec_dagster.sources.reader import read_log
     from steamrec_dagster.store.codec import save
 
     def job(log, out):

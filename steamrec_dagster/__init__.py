@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from steamrec_dagster.errors import SteamrecError
 
 if TYPE_CHECKING:
-    from steamrec_dagster.api.recommender import Recommender, load
-    from steamrec_dagster.api.validation import Validation, validate
+    from steamrec_dagster.serving.recommender import Recommender, load
+    from steamrec_dagster.serving.validation import Validation, validate
 
 __all__ = ["Recommender", "SteamrecError", "Validation", "load", "validate"]
 
@@ -23,4 +23,4 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.api.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.serving.{_HOMES[name]}"), name)

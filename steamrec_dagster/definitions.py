@@ -5,22 +5,24 @@ from datetime import timedelta
 
 import dagster as dg
 
+from steamrec_dagster.defs import automation
+from steamrec_dagster.defs.assets import events, features, models, publishing, textbook
+from steamrec_dagster.defs.gate import IO, RUN
+from steamrec_dagster.defs.io import store_io
+from steamrec_dagster.defs.run import run_resource
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.pipeline import automation
-from steamrec_dagster.pipeline.assets import features, log, models, publishing, textbook
-from steamrec_dagster.pipeline.gate import IO, RUN
-from steamrec_dagster.pipeline.io import store_io
-from steamrec_dagster.pipeline.run import run_resource
 from steamrec_dagster.settings import Settings, load_settings, reveal
 from steamrec_dagster.store.root import open_store
 
 
 def build(settings: Settings) -> dg.Definitions:
-    found = dg.load_assets_from_modules([log, textbook, features, models, publishing])
+    found = dg.load_assets_from_modules([events, textbook, features, models, publishing])
     assets = [each for each in found if isinstance(each, dg.AssetsDefinition)]
     # Unchanged sources are skipped, so the age of `raw_events` is the age of the data.
     freshness = dg.FreshnessPolicy.time_window(fail_window=timedelta(hours=max(settings.stale_hours, 1 / 60)))
-    fresh = log.raw_events.map_asset_specs(lambda spec: spec.replace_attributes(freshness_policy=freshness))
+    fresh = events.raw_events.map_asset_specs(
+        lambda spec: spec.replace_attributes(freshness_policy=freshness)
+    )
     return dg.Definitions(
         assets=[fresh if each.key == fresh.key else each for each in assets],
         jobs=[dg.define_asset_job(automation.JOB, assets, description="The whole graph.")],

@@ -1,4 +1,4 @@
-"""Work that splits runs through `spread`: on this machine's cores, or on a Dask cluster."""
+"""Work that splits runs through `parallel_map`: on this machine's cores, or on a Dask cluster."""
 
 import os
 import sys
@@ -13,7 +13,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.ingest.locations import redact
+from steamrec_dagster.sources.locations import redact
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -26,7 +26,7 @@ _clients: list[Any] = []
 _inside = ContextVar("inside", default=False)  # Work that was spread is not spread again.
 
 
-def spread(work: Callable[..., Result], parts: Iterable[Part], *shared: Any) -> Iterator[Result]:
+def parallel_map(work: Callable[..., Result], parts: Iterable[Part], *shared: Any) -> Iterator[Result]:
     """`work(part, *shared)` for each part, in order. Only a few parts are in memory at a time."""
     parts = iter(parts)
     first = list(islice(parts, 2))

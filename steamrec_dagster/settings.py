@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from steamrec_dagster.checks.export.limits import ExportLimits
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.ingest.options import ReadOptions
+from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.validation.export.limits import ExportLimits
 
 CRON_FIELDS = {
     "minute": range(60),
@@ -20,7 +20,7 @@ CRON_FIELDS = {
 }
 
 
-class Method(ReadOptions, ExportLimits):
+class PipelineConfig(ReadOptions, ExportLimits):
     """The settings that decide what a run publishes. None is secret: versions record them."""
 
     top_k: int = Field(20, ge=1, le=1000, description="The length of a published list.")
@@ -97,7 +97,7 @@ class Deployment(BaseModel):
         return line.strip()
 
 
-class Settings(BaseSettings, Deployment, Method):
+class Settings(BaseSettings, Deployment, PipelineConfig):
     model_config = SettingsConfigDict(
         env_prefix="STEAMREC_",
         env_file=".env",
@@ -107,8 +107,8 @@ class Settings(BaseSettings, Deployment, Method):
     )
 
     @property
-    def method(self) -> dict[str, Any]:
-        return self.model_dump(include=set(Method.model_fields))
+    def pipeline_config(self) -> dict[str, Any]:
+        return self.model_dump(include=set(PipelineConfig.model_fields))
 
 
 def load_settings(**overrides: Any) -> Settings:

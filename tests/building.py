@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from steamrec_dagster.ingest.log import from_frame
-from steamrec_dagster.ingest.options import ReadOptions
-from steamrec_dagster.ingest.quarantine import clean_rows
+from steamrec_dagster.data.games import describe_games
+from steamrec_dagster.data.indexes import index_games, index_users
+from steamrec_dagster.data.interactions import to_pairs
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.split import split_interactions
+from steamrec_dagster.data.stars import rate_pairs
 from steamrec_dagster.models.base import Training
-from steamrec_dagster.prepare.catalog import describe_games
-from steamrec_dagster.prepare.indexes import index_games, index_users
-from steamrec_dagster.prepare.libraries import Libraries
-from steamrec_dagster.prepare.pairs import to_pairs
-from steamrec_dagster.prepare.split import split_libraries
-from steamrec_dagster.prepare.stars import rate_pairs
+from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.quarantine import clean_rows
+from steamrec_dagster.sources.reader import from_frame
 
 
 @dataclass
@@ -23,14 +23,14 @@ class Prepared:
     users: pd.DataFrame
     games: pd.DataFrame
     catalog: pd.DataFrame
-    libraries: Libraries
+    interactions: InteractionMatrix
 
-    def training(self, libraries=None, **options):
-        return Training(self.libraries if libraries is None else libraries, self.catalog, **options)
+    def training(self, interactions=None, **options):
+        return Training(self.interactions if interactions is None else interactions, self.catalog, **options)
 
     def split(self, max_users=10**6):
-        return split_libraries(
-            self.libraries, self.users["user_id"], self.games["game"], seed=0, max_users=max_users
+        return split_interactions(
+            self.interactions, self.users["user_id"], self.games["game"], seed=0, max_users=max_users
         )
 
     def titles(self, lists, user):
@@ -49,8 +49,8 @@ def prepare(log, catalog=None):
     users, games = index_users(ratings), index_games(ratings)
     known = raw.catalog if catalog is None else pd.DataFrame(catalog).reindex(columns=raw.catalog.columns)
     described = describe_games(games, known.astype(raw.catalog.dtypes))
-    return Prepared(events, ratings, users, games, described, Libraries.of(ratings, users, games))
+    return Prepared(events, ratings, users, games, described, InteractionMatrix.of(ratings, users, games))
 
 
-def pairs_of(libraries):
-    return set(zip(libraries.users.tolist(), libraries.games.tolist(), strict=True))
+def pairs_of(interactions):
+    return set(zip(interactions.users.tolist(), interactions.games.tolist(), strict=True))

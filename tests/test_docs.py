@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from steamrec_dagster.checks.log import LOG_CHECKS
 from steamrec_dagster.evaluation.tuning import tune
 from steamrec_dagster.settings import Settings
+from steamrec_dagster.validation.suite import LOG_CHECKS
 from tests.driving import BIN
 
 ROOT = Path(__file__).parent.parent

@@ -3,11 +3,11 @@
 import re
 
 from steamrec_dagster.alerts.outbox import Alert, Kind, Outbox
-from steamrec_dagster.checks.finding import Finding
-from steamrec_dagster.ingest.locations import redact
+from steamrec_dagster.sources.locations import redact
 from steamrec_dagster.store import versions
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.store.runs import RunRecord
+from steamrec_dagster.validation.finding import Finding
 
 STALE = "raw_events/source_is_fresh"
 DETAILED = 3

@@ -8,10 +8,10 @@ from datetime import timedelta
 
 from steamrec_dagster.alerts.message import STALE, tell_of_run, tell_of_staleness, what_is_live
 from steamrec_dagster.alerts.outbox import Outbox, flush, read_outbox, save_outbox
-from steamrec_dagster.checks.source import source_is_fresh
 from steamrec_dagster.settings import Settings
 from steamrec_dagster.store import runs, versions
 from steamrec_dagster.store.root import Store, now
+from steamrec_dagster.validation.source import source_is_fresh
 
 RESEND_AFTER = timedelta(minutes=5)
 KILLED = "It was killed, perhaps for want of memory. The next run needs no clean-up."

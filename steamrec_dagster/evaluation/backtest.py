@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from steamrec_dagster.data.indexes import index_games, index_users
+from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.models.base import Training
 from steamrec_dagster.models.popularity import Popularity
 from steamrec_dagster.models.ranking import top_k
-from steamrec_dagster.prepare.indexes import index_games, index_users
-from steamrec_dagster.prepare.libraries import Libraries
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,11 @@ def look_back(
     started = played[unchanged[played // width] & ~pd.Index(played).isin(owned)]
     if not len(started):
         return Backtest()
-    libraries, starters = Libraries.of(before, user_index, game_index), np.unique(started // width)
+    interactions, starters = InteractionMatrix.of(before, user_index, game_index), np.unique(started // width)
     popular = top_k(
-        Popularity().fit(Training(libraries, catalog)), libraries.take(starters), int(lists["rank"].max())
+        Popularity().fit(Training(interactions, catalog)),
+        interactions.take(starters),
+        int(lists["rank"].max()),
     )
     offered = (starters[:, None] * width + popular.games)[popular.filled]
     return Backtest(

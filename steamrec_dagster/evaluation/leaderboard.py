@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from pandera.pandas import Check, Column, DataFrameSchema
 
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.split import Holdout, Split
+from steamrec_dagster.data.stars import StarScale
 from steamrec_dagster.evaluation import metrics
 from steamrec_dagster.evaluation.variety import Variety, variety
-from steamrec_dagster.models.base import Model, Recipe, Training
+from steamrec_dagster.models.base import Model, ModelConfig, Training
 from steamrec_dagster.models.ranking import Lists, top_k
-from steamrec_dagster.prepare.libraries import Libraries
-from steamrec_dagster.prepare.split import Quiz, Split
-from steamrec_dagster.prepare.stars import StarScale
 
 LIBRARY_SIZES = {"1 game": (1, 1), "2–4 games": (2, 4), "5–19 games": (5, 19), "20+ games": (20, np.inf)}
 HEAD_SHARE = 0.5
@@ -49,7 +49,7 @@ Row = tuple[str, str, int, float, float, float, int]
 @dataclass(frozen=True)
 class Evaluation:
     leaderboard: pd.DataFrame
-    recipes: dict[str, Recipe]
+    recipes: dict[str, ModelConfig]
     validation: dict[str, np.ndarray]
     """Each model's NDCG@10 for each user, for paired comparisons."""
     test: dict[str, np.ndarray]
@@ -66,12 +66,12 @@ def evaluate(models: Mapping[str, Model], split: Split, training: Training) -> E
     rows: list[tuple[object, ...]] = []
     per_user: dict[str, dict[str, np.ndarray]] = {"validation": {}, "test": {}}
     for name, model in models.items():
-        for part, quiz in (("validation", split.validation), ("test", split.test)):
-            lists = top_k(model, quiz.shown, DEEPEST, quiz.hidden)
-            per_user[part][name] = metrics.accuracy(metrics.hits(lists, quiz.wanted), quiz.wanted.sizes, 10)[
-                "ndcg"
-            ]
-            rows += [(name, part, *row) for row in _measure("all", lists, quiz.wanted, model)]
+        for part, holdout in (("validation", split.validation), ("test", split.test)):
+            lists = top_k(model, holdout.history, DEEPEST, holdout.hidden)
+            per_user[part][name] = metrics.accuracy(
+                metrics.hits(lists, holdout.ground_truth), holdout.ground_truth.sizes, 10
+            )["ndcg"]
+            rows += [(name, part, *row) for row in _measure("all", lists, holdout.ground_truth, model)]
         rows += [(name, "test", *row) for row in _segments(model, lists, split.test, training)]
     sampled = (
         f", in a sample of {len(split.train):,} of {split.users:,}" if len(split.train) < split.users else ""
@@ -82,14 +82,14 @@ def evaluate(models: Mapping[str, Model], split: Split, training: Training) -> E
         per_user["validation"],
         per_user["test"],
         {name: variety(model, split.train, max_users=2_000) for name, model in models.items()},
-        f"Users judged: {len(split.test.shown):,} who played two or more games{sampled}.",
+        f"Users judged: {len(split.test.history):,} who played two or more games{sampled}.",
     )
 
 
-def _segments(model: Model, lists: Lists, quiz: Quiz, training: Training) -> Iterator[Row]:
-    wanted, players = quiz.wanted, training.libraries.players
+def _segments(model: Model, lists: Lists, holdout: Holdout, training: Training) -> Iterator[Row]:
+    wanted, players = holdout.ground_truth, training.interactions.players
     for name, (least, most) in LIBRARY_SIZES.items():
-        sized = (quiz.shown.sizes >= least) & (quiz.shown.sizes <= most)
+        sized = (holdout.history.sizes >= least) & (holdout.history.sizes <= most)
         yield from _measure(name, lists, wanted.keep(sized[wanted.users]), model)
 
     order = np.argsort(-players, kind="stable")
@@ -100,7 +100,11 @@ def _segments(model: Model, lists: Lists, quiz: Quiz, training: Training) -> Ite
     yield from _measure("tail games", lists, wanted.keep(~head), model)
 
     newcomers = top_k(
-        model, _as_newcomers(quiz.shown, training.libraries.scale()), DEEPEST, quiz.shown, quiz.hidden
+        model,
+        _as_newcomers(holdout.history, training.interactions.scale()),
+        DEEPEST,
+        holdout.history,
+        holdout.hidden,
     )
     yield from _measure("newcomers", newcomers, wanted, model)
 
@@ -108,23 +112,23 @@ def _segments(model: Model, lists: Lists, quiz: Quiz, training: Training) -> Ite
         "content",
         "popularity",
     ):  # Popularity knows nothing here: it stands for chance.
-        unowned = training.libraries.owners + quiz.shown.owners == 0
+        unowned = training.interactions.owners + holdout.history.owners == 0
         asked = np.unique(wanted.users[unowned[wanted.games]])
-        blind = replace(model, shelf=replace(model.shelf, listable=unowned))
-        lists = top_k(blind, quiz.shown.take(asked), DEEPEST, quiz.hidden.take(asked))
+        blind = replace(model, candidates=replace(model.candidates, listable=unowned))
+        lists = top_k(blind, holdout.history.take(asked), DEEPEST, holdout.hidden.take(asked))
         yield from _measure("unplayed games", lists, wanted.keep(unowned[wanted.games]).take(asked), blind)
 
 
-def _as_newcomers(libraries: Libraries, scale: StarScale) -> Libraries:
+def _as_newcomers(interactions: InteractionMatrix, scale: StarScale) -> InteractionMatrix:
     """A few of the games that each user played most, with neither their hours nor the account's age."""
-    order = np.lexsort((-libraries.hours, libraries.users))
+    order = np.lexsort((-interactions.hours, interactions.users))
     named = np.zeros(len(order), bool)
-    named[order[np.arange(len(order)) - libraries.starts[libraries.users] < NEWCOMER_TITLES]] = True
-    few = libraries.keep(named)
+    named[order[np.arange(len(order)) - interactions.starts[interactions.users] < NEWCOMER_TITLES]] = True
+    few = interactions.keep(named)
     return replace(few, hours=np.full_like(few.hours, np.nan)).as_newcomers(scale)
 
 
-def _measure(segment: str, lists: Lists, wanted: Libraries, model: Model) -> Iterator[Row]:
+def _measure(segment: str, lists: Lists, wanted: InteractionMatrix, model: Model) -> Iterator[Row]:
     """All metrics over the users who want something."""
     users = np.flatnonzero(wanted.sizes)
     if not len(users):
@@ -139,7 +143,7 @@ def _measure(segment: str, lists: Lists, wanted: Libraries, model: Model) -> Ite
             segment,
             "coverage",
             k,
-            metrics.coverage(lists, model.shelf.listable, k),
+            metrics.coverage(lists, model.candidates.listable, k),
             np.nan,
             np.nan,
             len(users),

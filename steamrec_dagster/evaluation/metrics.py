@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.split import Holdout
 from steamrec_dagster.models.base import Model
 from steamrec_dagster.models.ranking import Lists, top_k
-from steamrec_dagster.prepare.libraries import Libraries
-from steamrec_dagster.prepare.split import Quiz
 
 CUTOFFS = (5, 10, 20, 50)
 RESAMPLES = 500
 
 
-def hits(lists: Lists, wanted: Libraries) -> np.ndarray:
+def hits(lists: Lists, wanted: InteractionMatrix) -> np.ndarray:
     """(users, k) Whether each place holds a wanted game."""
     rows = np.arange(len(wanted), dtype=np.int64)[:, None] * wanted.n_games
     found: np.ndarray = np.isin(rows + lists.games, rows[wanted.users, 0] + wanted.games) & lists.filled
@@ -35,10 +35,10 @@ def accuracy(hit: np.ndarray, wanted: np.ndarray, k: int) -> dict[str, np.ndarra
     }
 
 
-def ndcg(model: Model, quiz: Quiz, k: int = 10) -> np.ndarray:
+def ndcg(model: Model, holdout: Holdout, k: int = 10) -> np.ndarray:
     """(users,)"""
-    lists = top_k(model, quiz.shown, k, quiz.hidden)
-    return accuracy(hits(lists, quiz.wanted), quiz.wanted.sizes, k)["ndcg"]
+    lists = top_k(model, holdout.history, k, holdout.hidden)
+    return accuracy(hits(lists, holdout.ground_truth), holdout.ground_truth.sizes, k)["ndcg"]
 
 
 def coverage(lists: Lists, listable: np.ndarray, k: int) -> float:
@@ -63,7 +63,7 @@ def bootstrap(values: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Lead:
+class PairedDifference:
     """How far one model is ahead of another on the same users, with a paired 95% t-interval."""
 
     mean: float
@@ -72,7 +72,7 @@ class Lead:
     users: int
 
     @classmethod
-    def of(cls, ours: np.ndarray, theirs: np.ndarray) -> "Lead":
+    def of(cls, ours: np.ndarray, theirs: np.ndarray) -> "PairedDifference":
         gaps = ours - theirs
         if len(gaps) < 2:
             return cls(float(gaps.sum()), -1.0, 1.0, len(gaps))

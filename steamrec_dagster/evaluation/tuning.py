@@ -4,9 +4,9 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from steamrec_dagster.data.split import Holdout
 from steamrec_dagster.evaluation.metrics import ndcg
-from steamrec_dagster.models.base import Model, Recipe, Training
-from steamrec_dagster.prepare.split import Quiz
+from steamrec_dagster.models.base import Model, ModelConfig, Training
 
 DEPTH = 20  # Deeper than the 10 that is reported: more hits, so less noise to chase.
 
@@ -18,11 +18,11 @@ class Candidate:
     """The validation NDCG of each recipe that was tried, in order."""
 
 
-def tune(start: Recipe, training: Training, validation: Quiz) -> Candidate:
+def tune(start: ModelConfig, training: Training, validation: Holdout) -> Candidate:
     """Take each hyperparameter in turn, and step it up, or else down, for as long as that helps."""
     best = start.fit(training)
     knobs = [knob for knob in fields(start) if "step" in knob.metadata]
-    if not knobs or not len(validation.shown):
+    if not knobs or not len(validation.history):
         return Candidate(best, [])
     scores = ndcg(best, validation, DEPTH)
     trials = [float(scores.mean())]

@@ -1,4 +1,4 @@
-"""The interface of a family: a `Recipe` is fitted to `Training` data, and gives a `Model` that scores."""
+"""The interface of a family: a `ModelConfig` is fitted to `Training` data, and gives a `Model`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -11,12 +11,12 @@ import pandas as pd
 import torch
 from scipy import sparse
 
-from steamrec_dagster.prepare.cooccurrence import companions
-from steamrec_dagster.prepare.libraries import Libraries
+from steamrec_dagster.data.cooccurrence import companions
+from steamrec_dagster.data.matrix import InteractionMatrix
 
 
 @dataclass(frozen=True)
-class Shelf:
+class CandidateFilter:
     """What may go on a list."""
 
     listable: np.ndarray  # (games,) someone plays it, and it is a game
@@ -28,23 +28,25 @@ class Shelf:
 class Training:
     """All that a model may learn from."""
 
-    libraries: Libraries
+    interactions: InteractionMatrix
     catalog: pd.DataFrame
-    """As `describe_games` makes it: the first rows are the games of `libraries`."""
+    """As `describe_games` makes it: the first rows are the games of `interactions`."""
     seed: int = 0
     max_head: int = 6_000
 
     @cached_property
     def companions(self) -> sparse.csr_array:
-        return companions(self.libraries)
+        return companions(self.interactions)
 
     @cached_property
-    def shelf(self) -> Shelf:
-        logged = self.catalog.iloc[: self.libraries.n_games]
-        listable = (self.libraries.players > 0) & logged["is_game"].to_numpy()
+    def candidates(self) -> CandidateFilter:
+        logged = self.catalog.iloc[: self.interactions.n_games]
+        listable = (self.interactions.players > 0) & logged["is_game"].to_numpy()
         # A beta that comes with another game is its test build. One that stands alone is a game.
         test_build = logged["key"].str.endswith("beta").to_numpy() & (self.companions.sum(axis=0) > 1)
-        return Shelf(listable & ~test_build, logged["series"].to_numpy(), logged["edition"].to_numpy())
+        return CandidateFilter(
+            listable & ~test_build, logged["series"].to_numpy(), logged["edition"].to_numpy()
+        )
 
     def head(self, counts: np.ndarray) -> np.ndarray:
         """The games that get dense weights, in order: the commonest, down to 98% of all that is counted."""
@@ -59,7 +61,7 @@ def tunable(start: float, step: float, most: float = float("inf")) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe(ABC):
+class ModelConfig(ABC):
     """A family's hyperparameters. The class's docstring describes its asset."""
 
     family: ClassVar[str]
@@ -73,29 +75,29 @@ class Recipe(ABC):
     def fit(self, training: Training) -> "Model": ...
 
     @classmethod
-    def built_on(cls, tuned: Mapping[str, "Recipe"]) -> "Recipe":
+    def built_on(cls, tuned: Mapping[str, "ModelConfig"]) -> "ModelConfig":
         """Where tuning starts, given the tuned recipes of the families that this one `needs`."""
         return cls()
 
     needs: ClassVar[tuple[str, ...]] = ()
 
-    def weigh(self, libraries: Libraries) -> sparse.csr_array:
+    def weigh(self, interactions: InteractionMatrix) -> sparse.csr_array:
         """(users, games) How much each pair says about its owner's taste."""
-        play = (1 + self.hours_weight * np.log1p(libraries.hours)) * (
-            1 + self.star_weight * (libraries.stars - 3)
+        play = (1 + self.hours_weight * np.log1p(interactions.hours)) * (
+            1 + self.star_weight * (interactions.stars - 3)
         )
-        return libraries.matrix(np.where(libraries.played, play, self.purchase_weight))
+        return interactions.matrix(np.where(interactions.played, play, self.purchase_weight))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Model(ABC):
-    """Scores any libraries, so that someone new needs no retraining. Its fields are what is saved."""
+    """Scores any interactions, so that someone new needs no retraining. Its fields are what is saved."""
 
-    recipe: Recipe
-    shelf: Shelf
+    recipe: ModelConfig
+    candidates: CandidateFilter
     losses: list[float] = field(default_factory=list)
     """The mean of each epoch, for a model that is trained by gradient."""
 
     @abstractmethod
-    def score(self, libraries: Libraries) -> torch.Tensor:
+    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
         """(users, games) Finite, higher is better, and the caller's to overwrite."""

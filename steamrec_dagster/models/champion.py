@@ -9,15 +9,15 @@ import pandas as pd
 from pandera.pandas import Check, Column, DataFrameSchema
 from scipy import sparse
 
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.stars import StarScale
 from steamrec_dagster.models.base import Model, Training
 from steamrec_dagster.models.ease import EaseModel
 from steamrec_dagster.models.hybrid import HybridModel
 from steamrec_dagster.models.ranking import Lists, in_blocks, rank_block
 from steamrec_dagster.models.reasons import reasons
 from steamrec_dagster.models.tensors import cosines
-from steamrec_dagster.parallel import spread
-from steamrec_dagster.prepare.libraries import Libraries
-from steamrec_dagster.prepare.stars import StarScale
+from steamrec_dagster.parallel import parallel_map
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,11 @@ class Champion:
         items = model.signals.ease if isinstance(model, HybridModel) else model
         items = items if isinstance(items, EaseModel) else recipes["ease"].fit(training)
         features = recipes["content"].describe(training.catalog)
-        return cls(model, items, features, training.libraries.scale(), name, why)
+        return cls(model, items, features, training.interactions.scale(), name, why)
 
-    def recommend(self, libraries: Libraries, titles: pd.Index, k: int) -> pd.DataFrame:
-        """`user` (a row of `libraries`), `game`, `rank`, `score`, `reason_1` and `reason_2`."""
-        parts = spread(_explained, in_blocks(libraries), self.model, self.items, k)
+    def recommend(self, interactions: InteractionMatrix, titles: pd.Index, k: int) -> pd.DataFrame:
+        """`user` (a row of `interactions`), `game`, `rank`, `score`, `reason_1` and `reason_2`."""
+        parts = parallel_map(_explained, in_blocks(interactions), self.model, self.items, k)
         games, scores, first, second = (np.concatenate(each) for each in zip(*parts, strict=True))
         filled, named = Lists(games, scores).filled, pd.CategoricalDtype(titles)
         users, places = (
@@ -65,7 +65,9 @@ class Champion:
         return np.asarray(cosines(profile, self.features)[0].numpy())
 
 
-def _explained(block: list[Libraries], model: Model, items: EaseModel, k: int) -> tuple[np.ndarray, ...]:
+def _explained(
+    block: list[InteractionMatrix], model: Model, items: EaseModel, k: int
+) -> tuple[np.ndarray, ...]:
     lists = rank_block(block, model, k)
     return lists.games, lists.scores, *reasons(items, block[0], lists.games)
 
@@ -73,7 +75,9 @@ def _explained(block: list[Libraries], model: Model, items: EaseModel, k: int) -
 def list_everyone(
     champion: Champion, ratings: pd.DataFrame, user_index: pd.DataFrame, game_index: pd.DataFrame, k: int
 ) -> pd.DataFrame:
-    lists = champion.recommend(Libraries.of(ratings, user_index, game_index), pd.Index(game_index["game"]), k)
+    lists = champion.recommend(
+        InteractionMatrix.of(ratings, user_index, game_index), pd.Index(game_index["game"]), k
+    )
     ids = pd.Categorical.from_codes(lists.pop("user"), pd.Index(user_index["user_id"]))
     lists.insert(0, "user_id", pd.Series(ids))
     return lists

@@ -7,14 +7,14 @@ import pandas as pd
 import torch
 from scipy import sparse
 
-from steamrec_dagster.models.base import Model, Recipe, Training, tunable
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.models.base import Model, ModelConfig, Training, tunable
 from steamrec_dagster.models.tensors import cosines, tensor, unit
-from steamrec_dagster.prepare.libraries import Libraries
-from steamrec_dagster.prepare.titles import words
+from steamrec_dagster.titles import words
 
 
 @dataclass(frozen=True, kw_only=True)
-class Content(Recipe):
+class Content(ModelConfig):
     """Content-based: title words and, with a catalogue, tags, genres, studio, year and price."""
 
     family = "content"
@@ -24,10 +24,10 @@ class Content(Recipe):
     studio_weight: float = tunable(1, step=2)
 
     def fit(self, training: Training) -> "ContentModel":
-        features = self.describe(training.catalog.iloc[: training.libraries.n_games])
-        prior = (training.libraries.players + 1) ** self.popularity_power
+        features = self.describe(training.catalog.iloc[: training.interactions.n_games])
+        prior = (training.interactions.players + 1) ** self.popularity_power
         return ContentModel(
-            recipe=self, shelf=training.shelf, features=features, prior=prior.astype(np.float32)
+            recipe=self, candidates=training.candidates, features=features, prior=prior.astype(np.float32)
         )
 
     def describe(self, games: pd.DataFrame) -> sparse.csr_array:
@@ -52,9 +52,9 @@ class ContentModel(Model):
     features: sparse.csr_array  # (games, features)
     prior: np.ndarray  # (games,)
 
-    def score(self, libraries: Libraries) -> torch.Tensor:
+    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
         # The small constant leaves popularity to order the games that resemble nothing.
-        return (cosines(self.recipe.weigh(libraries) @ self.features, self.features) + 1e-3) * tensor(
+        return (cosines(self.recipe.weigh(interactions) @ self.features, self.features) + 1e-3) * tensor(
             self.prior
         )
 

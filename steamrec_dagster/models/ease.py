@@ -12,17 +12,17 @@ import torch
 from scipy import sparse
 from torch.nn import functional
 
-from steamrec_dagster.models.base import Model, Recipe, Training, tunable
+from steamrec_dagster.data.cooccurrence import cooccurrence
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.models.base import Model, ModelConfig, Training, tunable
 from steamrec_dagster.models.tensors import dense, links, scaled, tensor, times
-from steamrec_dagster.prepare.cooccurrence import cooccurrence
-from steamrec_dagster.prepare.libraries import Libraries
 
 TAIL_LINKS = 50
 MAX_COMPANIONS = 64
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ease(Recipe):
+class Ease(ModelConfig):
     """Item-to-item weights in closed form (EASE, with the penalty of EDLAE). They also give the reasons."""
 
     family = "ease"
@@ -33,12 +33,14 @@ class Ease(Recipe):
     purchase_weight: float = tunable(0.8, step=1.5, most=1.5)
 
     def fit(self, training: Training) -> "EaseModel":
-        libraries = training.libraries
-        pairs = scaled(self.weigh(libraries), np.maximum(libraries.sizes, 1) ** (-self.library_damping / 2))
-        squares = libraries.per_game(pairs.data**2)
+        interactions = training.interactions
+        pairs = scaled(
+            self.weigh(interactions), np.maximum(interactions.sizes, 1) ** (-self.library_damping / 2)
+        )
+        squares = interactions.per_game(pairs.data**2)
         diagonal = squares * (1 + self.popularity_penalty) + self.penalty
-        head = training.head(libraries.owners)
-        listed = np.flatnonzero(training.shelf.listable[head])
+        head = training.head(interactions.owners)
+        listed = np.flatnonzero(training.candidates.listable[head])
 
         of_head = pairs[:, head]
         gram = dense(cooccurrence(of_head, of_head))
@@ -49,11 +51,11 @@ class Ease(Recipe):
         weights = _regress(inverse, listed, training.companions[head[listed]][:, head])
         return EaseModel(
             recipe=self,
-            shelf=training.shelf,
+            candidates=training.candidates,
             head=head,
             targets=head[listed],
             weights=weights.T.contiguous().numpy(),
-            tail=_tail_weights(pairs, head, diagonal, training.shelf.listable),
+            tail=_tail_weights(pairs, head, diagonal, training.candidates.listable),
         )
 
 
@@ -64,13 +66,13 @@ class EaseModel(Model):
     weights: np.ndarray  # (head, targets)
     tail: sparse.csr_array  # (games, games) the weights from and to all other games
 
-    def score(self, libraries: Libraries) -> torch.Tensor:
-        of_head, of_tail = self._parts(libraries)
-        return of_tail.scatter_add_(1, tensor(self.targets).expand(len(libraries), -1), of_head)
+    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
+        of_head, of_tail = self._parts(interactions)
+        return of_tail.scatter_add_(1, tensor(self.targets).expand(len(interactions), -1), of_head)
 
-    def score_at(self, libraries: Libraries, games: torch.Tensor) -> torch.Tensor:
-        """(users, n) `score(libraries).gather(1, games)`, but cheaper."""
-        (of_head, of_tail), columns = self._parts(libraries), tensor(self._places[1])[games]
+    def score_at(self, interactions: InteractionMatrix, games: torch.Tensor) -> torch.Tensor:
+        """(users, n) `score(interactions).gather(1, games)`, but cheaper."""
+        (of_head, of_tail), columns = self._parts(interactions), tensor(self._places[1])[games]
         return of_tail.gather(1, games) + functional.pad(of_head, (1, 0)).gather(1, columns + 1)
 
     def weight(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -83,9 +85,9 @@ class EaseModel(Model):
             weights[~inside] = self.tail[sources[~inside], targets[~inside]]
         return weights
 
-    def _parts(self, libraries: Libraries) -> tuple[torch.Tensor, torch.Tensor]:
+    def _parts(self, interactions: InteractionMatrix) -> tuple[torch.Tensor, torch.Tensor]:
         """(users, targets) by the dense weights and (users, games) by the sparse ones."""
-        pairs = self.recipe.weigh(libraries)
+        pairs = self.recipe.weigh(interactions)
         return times(pairs[:, self.head], tensor(self.weights)), dense(pairs @ self.tail)
 
     @cached_property

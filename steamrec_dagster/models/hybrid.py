@@ -17,7 +17,9 @@ import torch
 from scipy import sparse
 from torch.nn import functional
 
-from steamrec_dagster.models.base import Model, Recipe, Training
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.split import hold_out
+from steamrec_dagster.models.base import Model, ModelConfig, Training
 from steamrec_dagster.models.content import Content
 from steamrec_dagster.models.descent import descend
 from steamrec_dagster.models.ease import Ease
@@ -25,9 +27,7 @@ from steamrec_dagster.models.factorization import Factorization, forget_cohorts
 from steamrec_dagster.models.ranking import in_blocks
 from steamrec_dagster.models.signals import GROUPS, LINKS, Signals
 from steamrec_dagster.models.tensors import dense, nearest, tensor
-from steamrec_dagster.parallel import spread
-from steamrec_dagster.prepare.libraries import Libraries
-from steamrec_dagster.prepare.split import hold_out
+from steamrec_dagster.parallel import parallel_map
 
 EXAMPLES = 16_000
 MAX_HOLD_OUTS = 4
@@ -35,12 +35,12 @@ MIN_EXAMPLES = 400
 WIDTHS = (64, 32, 1)
 OFF_THE_SHORTLIST = -100.0
 
-Lesson = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
+TrainingBatch = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 """For each user and shortlisted game: the features, whether it counts, and its share of the answer."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hybrid(Recipe):
+class Hybrid(ModelConfig):
     """A neural network that re-ranks the best games of the item model and the factorization."""
 
     family = "hybrid"
@@ -55,25 +55,31 @@ class Hybrid(Recipe):
         return cls(**tuned)
 
     def fit(self, training: Training) -> "HybridModel":
-        resembles = nearest(self.content.fit(training).features, training.shelf.listable, LINKS)
+        resembles = nearest(self.content.fit(training).features, training.candidates.listable, LINKS)
         random = np.random.default_rng(training.seed)
-        plan = _hold_outs(training.libraries, random)
-        lessons = [lesson for each in spread(self._lessons, plan, training, resembles) for lesson in each]
+        plan = _hold_outs(training.interactions, random)
+        lessons = [
+            lesson for each in parallel_map(self._lessons, plan, training, resembles) for lesson in each
+        ]
         first_stage = partial(Signals.fit, training, self.ease, self.factorization, resembles)
-        signals, (layers, losses) = spread(call, [first_stage, partial(_train, lessons, random)])
-        return HybridModel(recipe=self, shelf=training.shelf, losses=losses, signals=signals, layers=layers)
+        signals, (layers, losses) = parallel_map(call, [first_stage, partial(_train, lessons, random)])
+        return HybridModel(
+            recipe=self, candidates=training.candidates, losses=losses, signals=signals, layers=layers
+        )
 
     def _lessons(
         self, plan: tuple[int, np.ndarray], training: Training, resembles: sparse.csr_array
-    ) -> list[Lesson]:
+    ) -> list[TrainingBatch]:
         seed, among = plan
-        random, libraries = np.random.default_rng(seed), training.libraries
-        rest, quiz = hold_out(libraries, random.random(len(libraries.games)), training.companions, among)
-        signals = Signals.fit(
-            replace(training, libraries=rest, seed=seed), self.ease, self.factorization, resembles
+        random, interactions = np.random.default_rng(seed), training.interactions
+        rest, holdout = hold_out(
+            interactions, random.random(len(interactions.games)), training.companions, among
         )
-        blocks = in_blocks(forget_cohorts(quiz.shown, random), quiz.wanted, quiz.hidden)
-        return list(spread(_lesson, blocks, signals, self.groups))
+        signals = Signals.fit(
+            replace(training, interactions=rest, seed=seed), self.ease, self.factorization, resembles
+        )
+        blocks = in_blocks(forget_cohorts(holdout.history, random), holdout.ground_truth, holdout.hidden)
+        return list(parallel_map(_lesson, blocks, signals, self.groups))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,8 +89,8 @@ class HybridModel(Model):
     layers: list[np.ndarray]
     """Weights and biases in turn. None if there was too little to learn from: then the blend ranks alone."""
 
-    def score(self, libraries: Libraries) -> torch.Tensor:
-        short = self.signals.shortlist(libraries, self.recipe.groups)
+    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
+        short = self.signals.shortlist(interactions, self.recipe.groups)
         scores = (
             _forward([tensor(each) for each in self.layers], short.features) if self.layers else short.scores
         )
@@ -96,18 +102,20 @@ class HybridModel(Model):
         return short.blend.add_(OFF_THE_SHORTLIST).scatter_(1, short.games, chances)
 
 
-def _hold_outs(libraries: Libraries, random: np.random.Generator) -> Iterator[tuple[int, np.ndarray]]:
+def _hold_outs(
+    interactions: InteractionMatrix, random: np.random.Generator
+) -> Iterator[tuple[int, np.ndarray]]:
     """A seed and the users to ask, for as many hold-outs as it takes to gather `EXAMPLES`."""
-    able = np.flatnonzero(libraries.per_user(libraries.played) >= 2)
+    able = np.flatnonzero(interactions.per_user(interactions.played) >= 2)
     if len(able) * MAX_HOLD_OUTS >= MIN_EXAMPLES:
         for _ in range(min(MAX_HOLD_OUTS, math.ceil(EXAMPLES / len(able)))):
-            among = np.zeros(len(libraries), bool)
+            among = np.zeros(len(interactions), bool)
             among[random.permutation(able)[:EXAMPLES]] = True
             yield int(random.integers(2**32)), among
 
 
 @torch.no_grad()
-def _lesson(block: list[Libraries], signals: Signals, groups: list[str]) -> Lesson:
+def _lesson(block: list[InteractionMatrix], signals: Signals, groups: list[str]) -> TrainingBatch:
     shown, wanted, hidden = block
     short = signals.shortlist(shown, groups)
     fair = (short.scores > -torch.inf) & (dense(hidden.matrix()).gather(1, short.games) == 0)
@@ -116,7 +124,7 @@ def _lesson(block: list[Libraries], signals: Signals, groups: list[str]) -> Less
     return short.features[useful].half().contiguous(), fair[useful], answers[useful]
 
 
-def _train(lessons: list[Lesson], random: np.random.Generator) -> tuple[list[np.ndarray], list[float]]:
+def _train(lessons: list[TrainingBatch], random: np.random.Generator) -> tuple[list[np.ndarray], list[float]]:
     """Listwise softmax: each user's wanted games should take the probability of their whole shortlist."""
     if sum(len(answers) for *_, answers in lessons) < MIN_EXAMPLES / 4:
         return [], []

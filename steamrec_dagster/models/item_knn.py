@@ -6,15 +6,15 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from steamrec_dagster.models.base import Model, Recipe, Training, tunable
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.models.base import Model, ModelConfig, Training, tunable
 from steamrec_dagster.models.tensors import dense, links, scaled
-from steamrec_dagster.prepare.libraries import Libraries
 
 NEIGHBOURS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
-class ItemKnn(Recipe):
+class ItemKnn(ModelConfig):
     """Item-based collaborative filtering: from your games to their owners, and on to what those play."""
 
     family = "item_knn"
@@ -24,19 +24,21 @@ class ItemKnn(Recipe):
     shrinkage: float = tunable(10, step=4)
 
     def fit(self, training: Training) -> "ItemKnnModel":
-        libraries = training.libraries
-        pairs, owners = self.weigh(libraries), libraries.owners[libraries.games]
-        leaving = libraries.matrix(pairs.data / (owners + self.shrinkage))
-        arriving = libraries.matrix(
-            pairs.data * training.shelf.listable[libraries.games] / owners**self.popularity_damping
+        interactions = training.interactions
+        pairs, owners = self.weigh(interactions), interactions.owners[interactions.games]
+        leaving = interactions.matrix(pairs.data / (owners + self.shrinkage))
+        arriving = interactions.matrix(
+            pairs.data * training.candidates.listable[interactions.games] / owners**self.popularity_damping
         )
-        arriving = scaled(arriving, np.maximum(libraries.sizes, 1) ** -self.library_damping)
-        return ItemKnnModel(recipe=self, shelf=training.shelf, walks=links(leaving, arriving, NEIGHBOURS))
+        arriving = scaled(arriving, np.maximum(interactions.sizes, 1) ** -self.library_damping)
+        return ItemKnnModel(
+            recipe=self, candidates=training.candidates, walks=links(leaving, arriving, NEIGHBOURS)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ItemKnnModel(Model):
     walks: sparse.csr_array  # (games, games)
 
-    def score(self, libraries: Libraries) -> torch.Tensor:
-        return dense(self.recipe.weigh(libraries) @ self.walks)
+    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
+        return dense(self.recipe.weigh(interactions) @ self.walks)

@@ -3,25 +3,25 @@
 import numpy as np
 import torch
 
+from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.models.ease import EaseModel
 from steamrec_dagster.models.tensors import tensor
-from steamrec_dagster.prepare.libraries import Libraries
 
 MINOR = 0.25  # A second reason that adds less than this share of the first is left out.
 
 
-def reasons(items: EaseModel, libraries: Libraries, games: np.ndarray) -> list[np.ndarray]:
+def reasons(items: EaseModel, interactions: InteractionMatrix, games: np.ndarray) -> list[np.ndarray]:
     """(users, k) twice: the two owned games that add most to each listed game's score, or -1.
 
     A game that the user played is named before one that they only own.
     """
-    targets = games[libraries.users]  # (pairs, k)
-    sources = np.repeat(libraries.games[:, None], games.shape[1], axis=1)
+    targets = games[interactions.users]  # (pairs, k)
+    sources = np.repeat(interactions.games[:, None], games.shape[1], axis=1)
     weights = items.weight(sources.ravel(), targets.ravel()).reshape(targets.shape)
-    taste = items.recipe.weigh(libraries).data * np.where(libraries.played, 1, 1e-3)
+    taste = items.recipe.weigh(interactions).data * np.where(interactions.played, 1, 1e-3)
     parts, owner = (
         tensor(weights * taste[:, None]),
-        tensor(libraries.users).long()[:, None].expand(targets.shape),
+        tensor(interactions.users).long()[:, None].expand(targets.shape),
     )
     floor, nothing = (
         torch.zeros(games.shape, dtype=parts.dtype),

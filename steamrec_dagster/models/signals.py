@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.models.base import Training
 from steamrec_dagster.models.cohorts import lift, lift_table
 from steamrec_dagster.models.ease import Ease, EaseModel
 from steamrec_dagster.models.factorization import Factorization, FactorizationModel
 from steamrec_dagster.models.ranking import rule_out
 from steamrec_dagster.models.tensors import largest, links, tensor
-from steamrec_dagster.prepare.libraries import Libraries
 
 SHORTLIST = 100
 LINKS = 50
@@ -45,9 +45,9 @@ class Signals:
     def fit(
         cls, training: Training, ease: Ease, factorization: Factorization, resembles: sparse.csr_array
     ) -> Self:
-        pairs = training.libraries
+        pairs = training.interactions
         owned, damped = pairs.matrix(), pairs.matrix(1 / (pairs.owners[pairs.games] + 5))
-        listable = training.shelf.listable[pairs.games]
+        listable = training.candidates.listable[pairs.games]
         sharp = replace(
             ease,
             penalty=ease.penalty / 3,
@@ -74,40 +74,48 @@ class Signals:
             lifts=[lift_table(pairs, cohorts) for cohorts in COHORTS],
         )
 
-    def shortlist(self, libraries: Libraries, groups: list[str]) -> Shortlist:
-        ease, likelihood = self.ease.score(libraries), self.factorization.score(libraries)
-        best = rule_out(ease, self.ease.shelf, libraries).amax(1, keepdim=True).clamp(min=1e-3)
+    def shortlist(self, interactions: InteractionMatrix, groups: list[str]) -> Shortlist:
+        ease, likelihood = self.ease.score(interactions), self.factorization.score(interactions)
+        best = rule_out(ease, self.ease.candidates, interactions).amax(1, keepdim=True).clamp(min=1e-3)
         blend = (ease.clamp(min=0) / best).add_(0.02).log_().add_(likelihood, alpha=0.5)
         scores, games = largest(blend + ease.clamp(max=0), SHORTLIST)  # What is ruled out stays out.
         ease, likelihood = ease.gather(1, games).nan_to_num(neginf=0), likelihood.gather(1, games)
         traits = tensor(self.traits)[games]
-        size = tensor(np.log1p(libraries.sizes, dtype=np.float32))[:, None]
-        played = libraries.keep(libraries.played)
+        size = tensor(np.log1p(interactions.sizes, dtype=np.float32))[:, None]
+        played = interactions.keep(interactions.played)
         features = {
             "ease": [*_views(ease), self.ease.score_at(played, games), torch.arange(games.shape[1]).log1p()],
-            "sharp": [*_views(self.sharp.score_at(libraries, games)), self.sharp.score_at(played, games)],
+            "sharp": [*_views(self.sharp.score_at(interactions, games)), self.sharp.score_at(played, games)],
             "factorization": [likelihood, likelihood - likelihood.amax(1, keepdim=True)],
-            "bundles": [*_along(self.leads_to, libraries, games), *_along(self.comes_with, libraries, games)],
-            "content": _along(self.resembles, libraries, games),
+            "bundles": [
+                *_along(self.leads_to, interactions, games),
+                *_along(self.comes_with, interactions, games),
+            ],
+            "content": _along(self.resembles, interactions, games),
             "game": [*traits[..., :4].unbind(2), traits[..., 3] - size],
-            "user": [size, *self._habits(libraries)],
-            "cohort": self._among_peers(libraries, games, traits[..., 4]),
+            "user": [size, *self._habits(interactions)],
+            "cohort": self._among_peers(interactions, games, traits[..., 4]),
         }
         columns = [each.expand(games.shape) for group in groups for each in features[group]]
         return Shortlist(blend, games, scores, torch.stack(columns).permute(1, 2, 0))
 
-    def _habits(self, libraries: Libraries) -> list[torch.Tensor]:
-        plays, size = libraries.per_user(libraries.played), np.maximum(libraries.sizes, 1)
-        mainstream = libraries.per_user(self.traits[libraries.games, 0]) / size
-        habits = (np.log1p(plays), plays / size, np.log1p(libraries.per_user(libraries.hours)), mainstream)
+    def _habits(self, interactions: InteractionMatrix) -> list[torch.Tensor]:
+        plays, size = interactions.per_user(interactions.played), np.maximum(interactions.sizes, 1)
+        mainstream = interactions.per_user(self.traits[interactions.games, 0]) / size
+        habits = (
+            np.log1p(plays),
+            plays / size,
+            np.log1p(interactions.per_user(interactions.hours)),
+            mainstream,
+        )
         return [tensor(each.astype(np.float32))[:, None] for each in habits]
 
     def _among_peers(
-        self, libraries: Libraries, games: torch.Tensor, usual: torch.Tensor
+        self, interactions: InteractionMatrix, games: torch.Tensor, usual: torch.Tensor
     ) -> list[torch.Tensor]:
         """How each game does among accounts of the user's age, which a newcomer does not have."""
-        age = tensor(libraries.cohort)[:, None]
-        aged = [age, (age - usual).abs(), *(lift(table, libraries, games) for table in self.lifts)]
+        age = tensor(interactions.cohort)[:, None]
+        aged = [age, (age - usual).abs(), *(lift(table, interactions, games) for table in self.lifts)]
         return [usual, age.isnan().float(), *(each.masked_fill(age.isnan(), 0) for each in aged)]
 
 
@@ -117,17 +125,21 @@ def _views(scores: torch.Tensor) -> list[torch.Tensor]:
     return [scores, (scores / best).clamp(min=-1), (positive + 0.002).log(), (positive + 0.02 * best).log()]
 
 
-def _along(weights: sparse.csr_array, libraries: Libraries, games: torch.Tensor) -> list[torch.Tensor]:
+def _along(
+    weights: sparse.csr_array, interactions: InteractionMatrix, games: torch.Tensor
+) -> list[torch.Tensor]:
     """(users, shortlist) each: the strongest link from an owned game, their sum, and their mean."""
-    reached, places = weights[libraries.games], games.shape[1] + 1
-    place = np.zeros((len(libraries), libraries.n_games), np.uint8)  # 0 for what is not on the shortlist.
+    reached, places = weights[interactions.games], games.shape[1] + 1
+    place = np.zeros(
+        (len(interactions), interactions.n_games), np.uint8
+    )  # 0 for what is not on the shortlist.
     np.put_along_axis(place, games.numpy(), np.arange(1, places, dtype=np.uint8), axis=1)
-    users = np.repeat(libraries.users.astype(np.int64), np.diff(reached.indptr))
-    cells = tensor(users * places + place.ravel()[users * libraries.n_games + reached.indices])
+    users = np.repeat(interactions.users.astype(np.int64), np.diff(reached.indptr))
+    cells = tensor(users * places + place.ravel()[users * interactions.n_games + reached.indices])
     peak, total = (
-        torch.zeros(len(libraries) * places)
+        torch.zeros(len(interactions) * places)
         .scatter_reduce_(0, cells, tensor(reached.data), how)
         .view(-1, places)[:, 1:]
         for how in ("amax", "sum")
     )
-    return [peak, total.log1p(), (total / tensor(np.maximum(libraries.sizes, 1))[:, None]).sqrt()]
+    return [peak, total.log1p(), (total / tensor(np.maximum(interactions.sizes, 1))[:, None]).sqrt()]

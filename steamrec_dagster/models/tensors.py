@@ -7,8 +7,8 @@ import torch
 from scipy import sparse
 from torch.nn import functional
 
-from steamrec_dagster.parallel import spread
-from steamrec_dagster.prepare.cooccurrence import blocks
+from steamrec_dagster.data.cooccurrence import blocks
+from steamrec_dagster.parallel import parallel_map
 
 
 def tensor(array: np.ndarray) -> torch.Tensor:
@@ -93,13 +93,13 @@ def links(left: sparse.csr_array, right: sparse.csr_array, k: int) -> sparse.csr
     """(games, games) The k strongest links from each game to others in `left.T @ right`."""
     by_game = sparse.csr_array(left.T)
     parts = ((rows, by_game[rows]) for rows in blocks(left.shape[1], right.shape[1]))
-    return sparse.vstack(list(spread(_links, parts, sparse.csr_array(right), k)), format="csr")
+    return sparse.vstack(list(parallel_map(_links, parts, sparse.csr_array(right), k)), format="csr")
 
 
 def nearest(features: sparse.csr_array, among: np.ndarray, k: int) -> sparse.csr_array:
     """(games, games) From each game to the k marked by `among` whose `features` are most like its own."""
     parts = blocks(len(among), len(among))
-    return sparse.vstack(list(spread(_nearest, parts, features, among, k)), format="csr")
+    return sparse.vstack(list(parallel_map(_nearest, parts, features, among, k)), format="csr")
 
 
 def _links(part: tuple[np.ndarray, sparse.csr_array], right: sparse.csr_array, k: int) -> sparse.csr_array:

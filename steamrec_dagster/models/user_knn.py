@@ -6,15 +6,15 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from steamrec_dagster.models.base import Model, Recipe, Training, tunable
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.models.base import Model, ModelConfig, Training, tunable
 from steamrec_dagster.models.tensors import dense, strongest, unit
-from steamrec_dagster.prepare.libraries import Libraries
 
 POOL = 8_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class UserKnn(Recipe):
+class UserKnn(ModelConfig):
     """User-based collaborative filtering: what the players with the most similar libraries play."""
 
     family = "user_knn"
@@ -23,12 +23,12 @@ class UserKnn(Recipe):
     sharpness: float = tunable(2, step=1.5)
 
     def fit(self, training: Training) -> "UserKnnModel":
-        libraries = training.libraries
-        telling = np.flatnonzero(libraries.sizes >= 2)
-        pool = libraries.take(np.sort(np.random.default_rng(training.seed).permutation(telling)[:POOL]))
+        interactions = training.interactions
+        telling = np.flatnonzero(interactions.sizes >= 2)
+        pool = interactions.take(np.sort(np.random.default_rng(training.seed).permutation(telling)[:POOL]))
         return UserKnnModel(
             recipe=self,
-            shelf=training.shelf,
+            candidates=training.candidates,
             tastes=sparse.csr_array(unit(self.weigh(pool)).T),
             plays=self.weigh(pool.keep(pool.played)),
         )
@@ -40,8 +40,8 @@ class UserKnnModel(Model):
     tastes: sparse.csr_array  # (games, pool)
     plays: sparse.csr_array  # (pool, games)
 
-    def score(self, libraries: Libraries) -> torch.Tensor:
-        cosines = dense(unit(self.recipe.weigh(libraries)) @ self.tastes)
+    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
+        cosines = dense(unit(self.recipe.weigh(interactions)) @ self.tastes)
         nearest = strongest(cosines, max(1, round(self.recipe.neighbours)))
         nearest.data **= self.recipe.sharpness
         return dense(nearest @ self.plays)

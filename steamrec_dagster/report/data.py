@@ -5,12 +5,12 @@ from typing import Any
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
-from steamrec_dagster.checks.finding import Finding
 from steamrec_dagster.evaluation.choice import BASELINE
-from steamrec_dagster.ingest.quarantine import reason_counts
 from steamrec_dagster.report import plots
 from steamrec_dagster.report.evidence import Evidence
+from steamrec_dagster.sources.quarantine import reason_counts
 from steamrec_dagster.store import versions
+from steamrec_dagster.validation.finding import Finding
 
 EXAMPLE_ROWS = 3
 TABLES = {

@@ -6,11 +6,11 @@ from typing import Any
 
 from upath import UPath
 
-from steamrec_dagster.checks.finding import Finding
 from steamrec_dagster.store import files, outputs
 from steamrec_dagster.store.outputs import Output
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.store.runs import RunRecord
+from steamrec_dagster.validation.finding import Finding
 
 
 class Evidence:

@@ -16,7 +16,7 @@ LETTER, LINE = 4.6, 11
 
 def game_map(model: FactorizationModel, game_index: pd.DataFrame) -> str | None:
     """None where there are too few games for a map."""
-    players = game_index["players"].to_numpy()[model.head] * model.shelf.listable[model.head]
+    players = game_index["players"].to_numpy()[model.head] * model.candidates.listable[model.head]
     shown = np.argsort(-players, kind="stable")[: min(MOST_GAMES, np.count_nonzero(players))]
     if len(shown) < FEWEST_GAMES:
         return None

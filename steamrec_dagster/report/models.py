@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from steamrec_dagster.evaluation.leaderboard import LIBRARY_SIZES, NEWCOMER_TITLES, Evaluation
-from steamrec_dagster.models.base import Recipe
+from steamrec_dagster.models.base import ModelConfig
 from steamrec_dagster.models.families import FAMILIES
 from steamrec_dagster.report import plots
 from steamrec_dagster.report.evidence import Evidence
@@ -70,7 +70,7 @@ def training(evidence: Evidence) -> dict[str, Any] | None:
     }
 
 
-def _knobs(family: type[Recipe]) -> list[str]:
+def _knobs(family: type[ModelConfig]) -> list[str]:
     return [each.name for each in fields(family) if "step" in each.metadata]
 
 

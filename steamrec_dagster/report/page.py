@@ -7,13 +7,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from steamrec_dagster.alerts.message import what_is_live
-from steamrec_dagster.checks.finding import Finding
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.report import data, models
 from steamrec_dagster.report.evidence import Evidence
 from steamrec_dagster.store import files, runs
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.store.runs import RunRecord
+from steamrec_dagster.validation.finding import Finding
 
 PARTS: tuple[Callable[[Evidence], Any], ...] = (
     data.rows,

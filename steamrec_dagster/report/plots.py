@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from steamrec_dagster.checks.finding import Finding
 from steamrec_dagster.evaluation.choice import BASELINE
 from steamrec_dagster.report.canvas import AMBER, BLUE, MUTED, PALETTE, RED, axes, picture
+from steamrec_dagster.validation.finding import Finding
 
 
 class Line(NamedTuple):

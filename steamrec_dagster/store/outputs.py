@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from steamrec_dagster.checks.finding import Finding
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.store import codec, files
 from steamrec_dagster.store.root import Store
+from steamrec_dagster.validation.finding import Finding
 
 BLOCKED = "blocked"
 

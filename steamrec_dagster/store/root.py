@@ -10,8 +10,8 @@ from typing import Any
 from upath import UPath
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.ingest.locations import is_url, redact, redact_quoted
 from steamrec_dagster.settings import Settings, reveal
+from steamrec_dagster.sources.locations import is_url, redact, redact_quoted
 from steamrec_dagster.store import files
 from steamrec_dagster.store.lock import Busy, Lock, lock_for
 

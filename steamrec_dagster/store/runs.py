@@ -8,10 +8,10 @@ from typing import Literal
 
 from upath import UPath
 
-from steamrec_dagster.checks.finding import Finding
 from steamrec_dagster.store import files
 from steamrec_dagster.store.outputs import Origin
 from steamrec_dagster.store.root import Store, now
+from steamrec_dagster.validation.finding import Finding
 
 KEEP_RUNS = 30
 
@@ -26,7 +26,7 @@ class RunRecord:
     finished_at: datetime | None = None
     outcome: Outcome = "running"
     origin: Origin | None = None
-    stamp: str | None = None
+    cache_key: str | None = None
     made: list[str] = field(default_factory=list)
     findings: dict[str, list[Finding]] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)

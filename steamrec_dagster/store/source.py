@@ -4,10 +4,10 @@ import time
 from datetime import datetime
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.ingest.locations import portable
-from steamrec_dagster.ingest.log import RawLog
-from steamrec_dagster.ingest.sources import Survey, fingerprint, list_files
 from steamrec_dagster.settings import Settings
+from steamrec_dagster.sources.listing import Survey, fingerprint, list_files
+from steamrec_dagster.sources.locations import portable
+from steamrec_dagster.sources.reader import RawEvents
 from steamrec_dagster.store import versions
 from steamrec_dagster.store.outputs import Origin
 from steamrec_dagster.store.root import Store, now
@@ -15,7 +15,7 @@ from steamrec_dagster.store.root import Store, now
 MAX_WAITS = 60
 
 
-def origin_of(raw: RawLog, source: str) -> Origin:
+def origin_of(raw: RawEvents, source: str) -> Origin:
     return Origin(portable(source), raw.fingerprint, raw.synthetic)
 
 
@@ -35,15 +35,15 @@ def remember(store: Store, origin: Origin, catalog: str | None) -> datetime | No
     return changed_at
 
 
-def reason_to_skip(store: Store, stamp: str) -> str | None:
+def reason_to_skip(store: Store, cache_key: str) -> str | None:
     state, live = store.state(), versions.live(store)
-    if live and any(each.subject == stamp and each.at > live.published_at for each in state.rollbacks):
+    if live and any(each.subject == cache_key and each.at > live.published_at for each in state.rollbacks):
         return (
             "These data, settings and code were rolled back. They are tried again once one of them changes."
         )
-    if stamp != state.settled:
+    if cache_key != state.settled:
         return None
-    if live and live.stamp == stamp:
+    if live and live.cache_key == cache_key:
         return f"Data, settings and code are unchanged since version {live.name}."
     return "The log was blocked, and data, settings and code are unchanged since."
 

@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from upath import UPath
 
-from steamrec_dagster.checks.finding import Finding
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.store import codec, files
 from steamrec_dagster.store.outputs import Origin
 from steamrec_dagster.store.root import Decision, Store, now
+from steamrec_dagster.validation.finding import Finding
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +42,7 @@ class Version:
     code: str
     exceptions: dict[str, dict[str, Any]] = field(default_factory=dict)
     """For each asset that an earlier run made with other `settings` or `code`: those."""
-    stamp: str
+    cache_key: str
     family: str
     recipe: dict[str, Any]
     why: str
@@ -173,7 +173,7 @@ def rollback(store: Store) -> tuple[Version, Version]:
     left, restored = versions[:2]
     for name, checksum in restored.checksums.items():
         files.read(folder_of(store, restored) / name, checksum)
-    decision = Decision(now(), left.stamp, f"Rolled back from {left.name} to {restored.name}.")
+    decision = Decision(now(), left.cache_key, f"Rolled back from {left.name} to {restored.name}.")
     store.update(rollbacks=[*store.state().rollbacks, decision])
     _commit(store, restored, files.fetch(folder_of(store, restored) / LISTS))
     return left, restored

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from steamrec_dagster.checks.publishing import backtest_holds
 from steamrec_dagster.evaluation.backtest import Backtest, look_back
-from steamrec_dagster.settings import Method
+from steamrec_dagster.evaluation.gates import backtest_holds
+from steamrec_dagster.settings import PipelineConfig
 from tests.building import prepare
 
 
@@ -36,4 +36,4 @@ def test_only_games_that_known_users_have_since_got_and_played_count():
     ],
 )
 def test_the_backtest_warns_when_the_lead_over_popularity_falls(test, earlier, passed):
-    assert backtest_holds(test, earlier, Method()).passed is passed
+    assert backtest_holds(test, earlier, PipelineConfig()).passed is passed

@@ -10,7 +10,7 @@ from steamrec_dagster.evaluation.metrics import ndcg
 from steamrec_dagster.evaluation.tuning import tune
 from steamrec_dagster.evaluation.variety import Variety
 from steamrec_dagster.models.ease import Ease
-from steamrec_dagster.settings import Method
+from steamrec_dagster.settings import PipelineConfig
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 400)
 BASE = np.full(400, 0.3)
@@ -18,7 +18,7 @@ BASE = np.full(400, 0.3)
 
 def winner(impersonal=(), **validation):
     varieties = {name: Variety(0.5, 0.0 if name in impersonal else 0.5) for name in validation}
-    return choose(Evaluation(pd.DataFrame(), {}, validation, {}, varieties, ""), Method())[0]
+    return choose(Evaluation(pd.DataFrame(), {}, validation, {}, varieties, ""), PipelineConfig())[0]
 
 
 def test_the_best_family_wins_but_never_popularity():

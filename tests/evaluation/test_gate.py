@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 import torch
 
-from steamrec_dagster.checks.publishing import beats_popularity, catalog_coverage, personalization
+from steamrec_dagster.data.stars import rate_like_the_textbook
 from steamrec_dagster.evaluation import metrics
-from steamrec_dagster.evaluation.metrics import Lead
+from steamrec_dagster.evaluation.gates import beats_popularity, catalog_coverage, personalization
+from steamrec_dagster.evaluation.metrics import PairedDifference
 from steamrec_dagster.evaluation.variety import variety
 from steamrec_dagster.models.base import Model
 from steamrec_dagster.models.ease import Ease
 from steamrec_dagster.models.popularity import Popularity
 from steamrec_dagster.models.ranking import top_k
 from steamrec_dagster.models.textbook import numbered, train_textbook
-from steamrec_dagster.prepare.stars import rate_like_the_textbook
-from steamrec_dagster.settings import Method
+from steamrec_dagster.settings import PipelineConfig
 from tests.building import prepare
 
 
@@ -22,16 +22,16 @@ from tests.building import prepare
 class Table(Model):
     scores: np.ndarray
 
-    def score(self, libraries):
+    def score(self, interactions):
         return torch.tensor(
-            self.scores[np.round(libraries.cohort * (len(self.scores) - 1)).astype(int)]
+            self.scores[np.round(interactions.cohort * (len(self.scores) - 1)).astype(int)]
         ).float()
 
 
 def test_popularity_is_not_personal_although_its_lists_differ(sample):
     model = Popularity().fit(sample.training())
-    assert metrics.personalization(top_k(model, sample.libraries, 10), 10).mean() > 0.1
-    finding = personalization(variety(model, sample.libraries), Method())
+    assert metrics.personalization(top_k(model, sample.interactions, 10), 10).mean() > 0.1
+    finding = personalization(variety(model, sample.interactions), PipelineConfig())
     assert (finding.blocks, finding.value) == (True, 0)
 
 
@@ -40,32 +40,34 @@ def test_the_textbook_model_is_not_personal(sample):
     textbook, (users, games) = train_textbook(rated, seed=0), numbered(rated)
     columns = [games[(rated["game"] == title).argmax()] for title in sample.games["game"]]
     scores = textbook.predict(np.unique(users)[:, None], np.array(columns))
-    model = Table(recipe=Popularity(), shelf=sample.training().shelf, scores=scores)
-    assert personalization(variety(model, sample.libraries), Method()).blocks
+    model = Table(recipe=Popularity(), candidates=sample.training().candidates, scores=scores)
+    assert personalization(variety(model, sample.interactions), PipelineConfig()).blocks
 
 
 def test_a_personal_model_passes(sample):
-    varied = variety(Ease().fit(sample.training()), sample.libraries)
-    assert personalization(varied, Method()).passed
-    assert catalog_coverage(varied, Method()).passed
+    varied = variety(Ease().fit(sample.training()), sample.interactions)
+    assert personalization(varied, PipelineConfig()).passed
+    assert catalog_coverage(varied, PipelineConfig()).passed
 
 
 def test_the_same_few_hits_cover_too_little():
     data = prepare({f"u{n}": {f"Game {n}": 1} for n in range(2_100)})
-    finding = catalog_coverage(variety(Popularity().fit(data.training()), data.libraries), Method())
+    finding = catalog_coverage(
+        variety(Popularity().fit(data.training()), data.interactions), PipelineConfig()
+    )
     assert (finding.blocks, finding.value) == (True, 21 / 2_100)
 
 
 @pytest.mark.parametrize(
     ("lead", "passed", "blocks"),
     [
-        (Lead(0.05, 0.01, 0.09, users=1_000), True, False),
-        (Lead(0.01, -0.01, 0.03, users=1_000), False, True),
-        (Lead(0.01, -0.1, 0.12, users=30), False, False),
-        (Lead(-0.2, -0.3, -0.1, users=30), False, True),
-        (Lead.of(np.array([]), np.array([])), False, False),
+        (PairedDifference(0.05, 0.01, 0.09, users=1_000), True, False),
+        (PairedDifference(0.01, -0.01, 0.03, users=1_000), False, True),
+        (PairedDifference(0.01, -0.1, 0.12, users=30), False, False),
+        (PairedDifference(-0.2, -0.3, -0.1, users=30), False, True),
+        (PairedDifference.of(np.array([]), np.array([])), False, False),
     ],
 )
 def test_with_few_users_only_a_clear_loss_blocks(lead, passed, blocks):
-    finding = beats_popularity(lead, Method())
+    finding = beats_popularity(lead, PipelineConfig())
     assert (finding.passed, finding.blocks) == (passed, blocks)

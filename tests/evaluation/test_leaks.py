@@ -6,12 +6,12 @@ import numpy as np
 
 from steamrec_dagster.evaluation.choice import choose
 from steamrec_dagster.evaluation.leaderboard import evaluate
-from steamrec_dagster.evaluation.metrics import Lead
+from steamrec_dagster.evaluation.metrics import PairedDifference
 from steamrec_dagster.evaluation.tuning import tune
 from steamrec_dagster.models.families import FAMILIES
 from steamrec_dagster.models.ranking import top_k
 from steamrec_dagster.sample.generate import generate
-from steamrec_dagster.settings import Method
+from steamrec_dagster.settings import PipelineConfig
 from tests.building import prepare
 
 
@@ -27,13 +27,13 @@ def test_changing_the_test_rows_changes_neither_a_candidate_nor_the_choice():
     log = generate(seed=5, users=400)[0]
     data = prepare(log)
     split = data.split()
-    wanted = split.test.wanted
+    wanted = split.test.ground_truth
     ids = data.users.set_index(data.users["cohort"].astype("float32"))["user_id"][wanted.cohort[wanted.users]]
     tested = set(zip(ids, data.games["game"][wanted.games], strict=True))
     rows = np.array([pair in tested for pair in zip(log["user_id"].astype(str), log["game"], strict=True)])
     other = prepare(log.assign(value=log["value"].mask(rows & (log["action"] == "play"), 5_000)))
     other_split = other.split()
-    assert (other_split.test.wanted.hours == 5_000).all()
+    assert (other_split.test.ground_truth.hours == 5_000).all()
     other_games = replace(wanted, games=(wanted.games + 1) % wanted.n_games)
 
     models, evaluation = judge(data, split)
@@ -42,7 +42,7 @@ def test_changing_the_test_rows_changes_neither_a_candidate_nor_the_choice():
         np.testing.assert_array_equal(
             *(top_k(each, split.train, 20).scores for each in (model, others[name]))
         )
-    assert choose(changed, Method()) == choose(evaluation, Method())
+    assert choose(changed, PipelineConfig()) == choose(evaluation, PipelineConfig())
     assert changed.test["hybrid"].mean() < evaluation.test["hybrid"].mean() / 2
 
 
@@ -51,4 +51,4 @@ def test_nothing_beats_popularity_once_titles_are_shuffled():
     data = prepare(plays.assign(game=np.random.default_rng(0).permutation(plays["game"])))
     scores = judge(data, data.split())[1].test
     assert len(scores["popularity"]) > 300
-    assert all(Lead.of(each, scores["popularity"]).low <= 0 for each in scores.values())
+    assert all(PairedDifference.of(each, scores["popularity"]).low <= 0 for each in scores.values())

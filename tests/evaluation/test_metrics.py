@@ -23,9 +23,9 @@ def test_two_hits_in_ten_of_five_relevant_games():
 @pytest.mark.parametrize("k", metrics.CUTOFFS)
 def test_metrics_agree_with_trec_eval(sample, k):
     split = sample.split()
-    quiz = split.test
-    listed = top_k(Ease().fit(sample.training(split.train)), quiz.shown, 50, quiz.hidden)
-    ours = metrics.accuracy(metrics.hits(listed, quiz.wanted), quiz.wanted.sizes, k)
+    holdout = split.test
+    listed = top_k(Ease().fit(sample.training(split.train)), holdout.history, 50, holdout.hidden)
+    ours = metrics.accuracy(metrics.hits(listed, holdout.ground_truth), holdout.ground_truth.sizes, k)
 
     names = {
         "ndcg": "ndcg_cut",
@@ -36,7 +36,7 @@ def test_metrics_agree_with_trec_eval(sample, k):
     }
     truth = {
         str(user): dict.fromkeys(map(str, games), 1)
-        for user, games in enumerate(np.split(quiz.wanted.games, quiz.wanted.starts[1:-1]))
+        for user, games in enumerate(np.split(holdout.ground_truth.games, holdout.ground_truth.starts[1:-1]))
     }
     run = {
         str(user): {str(game): -place for place, game in enumerate(row)}
@@ -60,5 +60,5 @@ def test_the_bootstrap_interval_is_near_the_normal_one():
 
 def test_the_paired_interval_is_scipys():
     ours, theirs = np.random.default_rng(0).random((2, 30))
-    lead = metrics.Lead.of(ours, theirs)
+    lead = metrics.PairedDifference.of(ours, theirs)
     assert (lead.low, lead.high) == pytest.approx(stats.ttest_rel(ours, theirs).confidence_interval())

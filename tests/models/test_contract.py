@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from upath import UPath
 
+from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.evaluation.metrics import ndcg
 from steamrec_dagster.evaluation.tuning import tune
 from steamrec_dagster.models.families import FAMILIES
 from steamrec_dagster.models.popularity import Popularity
 from steamrec_dagster.models.ranking import top_k
-from steamrec_dagster.prepare.libraries import Libraries
 from steamrec_dagster.store import codec
 from tests.building import pairs_of, prepare
 
@@ -31,31 +31,31 @@ def model(family, training):
     return family().fit(training)
 
 
-def assert_same_lists(one, other, libraries):
-    first, second = top_k(one, libraries, 20), top_k(other, libraries, 20)
+def assert_same_lists(one, other, interactions):
+    first, second = top_k(one, interactions, 20), top_k(other, interactions, 20)
     np.testing.assert_array_equal(first.games, second.games)
     np.testing.assert_array_equal(first.scores, second.scores)
 
 
 def test_fitting_again_gives_the_same_lists(family, model, training, sample):
-    assert_same_lists(model, family().fit(training), sample.libraries)
+    assert_same_lists(model, family().fit(training), sample.interactions)
 
 
 def test_saving_and_loading_gives_the_same_lists(model, sample, tmp_path):
     loaded = codec.load(UPath(tmp_path), "model", codec.save(model, UPath(tmp_path), "model"))
     assert loaded.recipe == model.recipe
-    assert_same_lists(model, loaded, sample.libraries)
+    assert_same_lists(model, loaded, sample.interactions)
 
 
 def test_lists_are_full_and_hold_nothing_owned_or_unplayed(model, training, sample):
-    lists = top_k(model, sample.libraries, 20)
+    lists = top_k(model, sample.interactions, 20)
     assert lists.filled.all()
     assert (np.diff(lists.scores) <= 0).all()
     assert all(len(set(row)) == 20 for row in lists.games)
     assert not {(user, game) for user, row in enumerate(lists.games) for game in row} & pairs_of(
-        sample.libraries
+        sample.interactions
     )
-    assert (training.libraries.players[lists.games] > 0).all()
+    assert (training.interactions.players[lists.games] > 0).all()
 
 
 def test_a_personal_family_beats_popularity(family, model, training, sample):
@@ -66,8 +66,8 @@ def test_a_personal_family_beats_popularity(family, model, training, sample):
 
 def test_strangers_get_a_list_whatever_they_own(model, sample):
     for games in ([], [0], [0, 5]):
-        stranger = Libraries.of_one(
-            np.array(games, int), np.full(len(games), np.nan), sample.libraries.scale()
+        stranger = InteractionMatrix.of_one(
+            np.array(games, int), np.full(len(games), np.nan), sample.interactions.scale()
         )
         assert top_k(model, stranger, 10).filled.all()
 
@@ -84,5 +84,5 @@ def test_strangers_get_a_list_whatever_they_own(model, sample):
 def test_tiny_logs_give_short_lists(family, log, expected):
     data = prepare(log)
     tuned = tune(family(), data.training(data.split().train), data.split().validation).model.recipe
-    lists = top_k(tuned.fit(data.training()), data.libraries, 20)
+    lists = top_k(tuned.fit(data.training()), data.interactions, 20)
     assert {user: data.titles(lists, user) for user in log} == expected

@@ -30,20 +30,22 @@ def test_games_outside_the_head_are_still_recommended():
     data = prepare(log | {"c": {"Rare": 1}, "me": {"Niche": 1}})
     model = PLAIN.fit(data.training(max_head=2))
     assert data.games["game"][model.head].tolist() == ["Hit", "Smash"]
-    assert data.titles(top_k(model, data.libraries, 1), "me") == ["Rare"]
+    assert data.titles(top_k(model, data.interactions, 1), "me") == ["Rare"]
 
 
 def test_the_first_reason_is_the_played_game_that_adds_most(sample):
-    model, libraries = Ease().fit(sample.training()), sample.libraries.take(np.arange(60))
-    listed = top_k(model, libraries, 5).games
-    first, second = reasons(model, libraries, listed)
+    model, interactions = Ease().fit(sample.training()), sample.interactions.take(np.arange(60))
+    listed = top_k(model, interactions, 5).games
+    first, second = reasons(model, interactions, listed)
     checked = 0
-    for user in range(len(libraries)):
-        mine = np.flatnonzero((libraries.users == user) & libraries.played)
-        alone = [model.score(libraries.keep(np.arange(len(libraries.games)) == pair))[user] for pair in mine]
+    for user in range(len(interactions)):
+        mine = np.flatnonzero((interactions.users == user) & interactions.played)
+        alone = [
+            model.score(interactions.keep(np.arange(len(interactions.games)) == pair))[user] for pair in mine
+        ]
         for place, game in enumerate(listed[user]):
             parts = [float(scores[game]) for scores in alone]
             if parts and max(parts) > 1e-3:
-                assert first[user, place] == libraries.games[mine[np.argmax(parts)]] != second[user, place]
+                assert first[user, place] == interactions.games[mine[np.argmax(parts)]] != second[user, place]
                 checked += 1
     assert checked > 100

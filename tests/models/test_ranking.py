@@ -12,7 +12,7 @@ def chart(*titles, also=None):
     """A log in which each title has one player more than the next."""
     log = {f"u{n}": dict.fromkeys(titles[: n + 1], 1) for n in range(len(titles))}
     data = prepare(log | {"me": {"Mine": 1}} | (also or {}))
-    return data.titles(top_k(Popularity().fit(data.training()), data.libraries, 20), "me")
+    return data.titles(top_k(Popularity().fit(data.training()), data.interactions, 20), "me")
 
 
 @pytest.mark.parametrize(("width", "k"), [(1, 5), (40, 40), (100, 7), (1_003, 10), (5_000, 80)])

@@ -10,13 +10,13 @@ import pytest
 
 from steamrec_dagster.alerts.message import tell_of_run
 from steamrec_dagster.alerts.outbox import Alert, Outbox, deliver
-from steamrec_dagster.checks.finding import Finding
-from steamrec_dagster.pipeline.assets import log as log_assets
+from steamrec_dagster.cli.operating import show_settings, show_status
+from steamrec_dagster.defs.assets import events as log_assets
 from steamrec_dagster.settings import load_settings
 from steamrec_dagster.store import runs
 from steamrec_dagster.store.outputs import Origin
 from steamrec_dagster.store.runs import RunRecord
-from steamrec_dagster.terminal.operating import show_settings, show_status
+from steamrec_dagster.validation.finding import Finding
 from tests.driving import MATERIALIZE, materialize, variables, write_log
 from tests.operating.logs import cut_short
 

@@ -18,8 +18,8 @@ import pytest
 from distributed import Client
 
 from steamrec_dagster import parallel
+from steamrec_dagster.data import cooccurrence
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.prepare import cooccurrence
 from steamrec_dagster.store import files, lock, runs, versions
 from steamrec_dagster.store.root import Store
 from tests.driving import BIN, live_lists, materialize, write_log
@@ -118,7 +118,7 @@ def test_a_cluster_with_no_workers_left_is_an_error(scheduler, monkeypatch):
             monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.2)
             monkeypatch.setattr(parallel, "REPLACE_SECONDS", 0.2)
             running.close()
-            list(parallel.spread(abs, [1, 2]))
+            list(parallel.parallel_map(abs, [1, 2]))
 
 
 def test_an_unreachable_cluster_is_told_and_tried_again(live, webhook, monkeypatch):
@@ -157,7 +157,7 @@ def test_a_scheduler_that_dies_is_an_error(scheduler, monkeypatch):
     monkeypatch.setattr(parallel, "_require_workers", lambda *_: None)
     monkeypatch.setattr(parallel, "_result", lambda *asked: os.kill(pid, signal.SIGKILL) or result(*asked))
     with parallel.cluster(scheduler.scheduler.address), pytest.raises(CancelledError, match="scheduler"):
-        list(parallel.spread(abs, [1, 2]))
+        list(parallel.parallel_map(abs, [1, 2]))
 
 
 def test_versions_on_s3_are_pruned_and_rolled_back(bucket, republish):

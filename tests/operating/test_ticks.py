@@ -9,15 +9,15 @@ import dagster as dg
 import pytest
 
 from steamrec_dagster.alerts import watch
+from steamrec_dagster.cli.operating import accept_log, roll_back
 from steamrec_dagster.definitions import build
+from steamrec_dagster.defs import automation
+from steamrec_dagster.defs.assets import events as log_assets
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.pipeline import automation
-from steamrec_dagster.pipeline.assets import log as log_assets
 from steamrec_dagster.settings import load_settings
 from steamrec_dagster.store import runs, source, versions
 from steamrec_dagster.store.lock import FileLock
 from steamrec_dagster.store.root import now
-from steamrec_dagster.terminal.operating import accept_log, roll_back
 from tests.driving import materialize, variables, write_log
 from tests.operating.logs import cut_short, grown
 
@@ -110,7 +110,7 @@ def test_only_a_change_starts_a_run(daemon, export, log, monkeypatch, tick, chan
     elif change == "settings":
         os.environ["STEAMREC_TOP_K"] = "7"
     else:
-        monkeypatch.setattr("steamrec_dagster.store.stamp.code_version", lambda: "next")
+        monkeypatch.setattr("steamrec_dagster.store.cache_key.code_version", lambda: "next")
     assert starts(tick(daemon))
 
 
@@ -188,7 +188,7 @@ def test_a_file_that_is_being_written_is_not_read_half(daemon, export, log, live
 
 def test_a_tick_does_not_undo_a_rollback(daemon, export, log, live, republish):
     write_log(grown(log), export)
-    republish(live, stamp=daemon.schedule().tags["steamrec/stamp"])
+    republish(live, cache_key=daemon.schedule().tags["steamrec/cache_key"])
     roll_back()
     assert "rolled back" in daemon.schedule()
     assert "rolled back" in daemon.sensor()

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from steamrec_dagster import validate
+from steamrec_dagster.cli.operating import accept_log, loose_ends, roll_back
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.store import files, runs, versions
 from steamrec_dagster.store.acceptance import is_accepted
 from steamrec_dagster.store.root import Store
-from steamrec_dagster.terminal.operating import accept_log, loose_ends, roll_back
 from tests.driving import live_lists, materialize, steamrec, write_log
 
 

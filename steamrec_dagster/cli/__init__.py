@@ -1,0 +1,1 @@
+"""The `steamrec` command: `app` declares it, and the other modules do the work."""

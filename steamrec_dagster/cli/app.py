@@ -1,0 +1,167 @@
+"""The `steamrec` command. Each command imports what it needs, so that the others stay quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steamrec_dagster.errors import SteamrecError
+
+app = typer.Typer(
+    help="Validate Steam play logs, train recommenders, and publish only what passes. "
+    "Settings are STEAMREC_* variables: see `steamrec settings`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+_SOURCE = "A file, folder, glob or URL, `kaggle`, or `sample`."
+Source = Annotated[str | None, typer.Argument(help=f"{_SOURCE} By default the store's last, or the sample.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Length = Annotated[int | None, typer.Option("-k", "--top", min=1, help="How many games.")]
+Export = Annotated[Path | None, typer.Option("-o", "--output", help="Write a .parquet, .json or .csv file.")]
+
+
+@app.command()
+def run(
+    source: Source = None,
+    catalog: Annotated[str | None, typer.Option(help="A store catalogue, `kaggle`, or `none`.")] = None,
+) -> None:
+    """Validate, train, and publish if every gate passes."""
+    from steamrec_dagster.cli.launch import run_graph
+
+    raise typer.Exit(0 if run_graph(source, catalog) else 1)
+
+
+@app.command()
+def ui(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 3000,
+    host: Annotated[str, typer.Option(help="The address to listen on. The UI has no login.")] = "127.0.0.1",
+) -> None:
+    """Start the Dagster UI and its daemon."""
+    from steamrec_dagster.cli.launch import open_ui
+
+    open_ui(host, port)
+
+
+@app.command()
+def validate(
+    source: Annotated[str, typer.Argument(help=_SOURCE)],
+    as_json: AsJson = False,
+    quarantine: Annotated[Path | None, typer.Option(help="Write the bad rows to this CSV file.")] = None,
+) -> None:
+    """Run all data checks. Trains nothing and changes nothing."""
+    from steamrec_dagster.cli.validation import check_source
+
+    raise typer.Exit(0 if check_source(source, quarantine, as_json=as_json) else 1)
+
+
+@app.command()
+def textbook(source: Source = None) -> None:
+    """Train the textbook's model, and explain why it fails."""
+    from steamrec_dagster.cli.launch import run_textbook
+
+    raise typer.Exit(0 if run_textbook(source) else 1)
+
+
+@app.command()
+def recommend(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[USER... | --games TITLE...]", show_default=False)
+    ] = None,
+    games: Annotated[
+        bool, typer.Option("--games", help="The arguments are titles that someone likes.")
+    ] = False,
+    library: Annotated[
+        Path | None, typer.Option(help="A GetOwnedGames reply, or a CSV of titles and hours.")
+    ] = None,
+    everyone: Annotated[
+        bool, typer.Option("--all", help="Every published list, for --output or --json.")
+    ] = False,
+    unplayed: Annotated[
+        bool, typer.Option("--unplayed", help="List catalogue games that the log lacks.")
+    ] = False,
+    k: Length = None,
+    as_json: AsJson = False,
+    output: Export = None,
+) -> None:
+    """List games, with reasons, for a user or for someone new."""
+    if bool(names) + bool(library) + everyone > 1:
+        raise typer.BadParameter("give only one of USER, --games, --library and --all.")
+    if everyone and (unplayed or not (output or as_json)):
+        raise typer.BadParameter("--all needs --output or --json, and cannot be --unplayed.")
+    from steamrec_dagster.cli import lists
+
+    live = lists.live()
+    if everyone:
+        table = live.everyone()
+        table = table[table["rank"] <= k] if k else table
+    elif names and not games:
+        table = live.recommend(names, k=k, unplayed=unplayed)
+    else:
+        table = live.recommend(games=lists.read(library) if library else names or [], k=k, unplayed=unplayed)
+    lists.deliver(table, live.version, output, as_json=as_json)
+
+
+@app.command()
+def similar(title: str, k: Length = None, as_json: AsJson = False, output: Export = None) -> None:
+    """List the games nearest to TITLE."""
+    from steamrec_dagster.cli import lists
+
+    live = lists.live()
+    lists.deliver(live.similar(title, k or 10), live.version, output, as_json=as_json)
+
+
+@app.command()
+def status(as_json: AsJson = False) -> None:
+    """Show what is live and why, the last run, and undelivered alerts."""
+    from steamrec_dagster.cli.operating import show_status
+
+    show_status(as_json=as_json)
+
+
+@app.command()
+def report(
+    browser: Annotated[bool, typer.Option("--open/--no-open", help="Open it in a browser.")] = True,
+) -> None:
+    """Open the report of the last run."""
+    from steamrec_dagster.cli.operating import show_report
+
+    show_report(browser=browser)
+
+
+@app.command()
+def rollback() -> None:
+    """Make the version before the live one live again."""
+    from steamrec_dagster.cli.operating import roll_back
+
+    roll_back()
+
+
+@app.command()
+def accept(note: Annotated[str, typer.Option(help="Why, for the record.")] = "") -> None:
+    """Let the log that was just blocked through, as a deliberate change."""
+    from steamrec_dagster.cli.operating import accept_log
+
+    accept_log(note)
+
+
+@app.command()
+def settings() -> None:
+    """Show every setting, with its value and meaning."""
+    from steamrec_dagster.cli.operating import show_settings
+
+    show_settings()
+
+
+def main() -> None:
+    try:
+        app()
+    except (SteamrecError, OSError) as error:
+        from steamrec_dagster.cli.screen import complain
+
+        complain(str(error))
+        sys.exit(1)

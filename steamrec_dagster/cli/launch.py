@@ -1,0 +1,142 @@
+"""`steamrec run`, `textbook` and `ui`: the commands that start Dagster."""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NoReturn
+
+from filelock import FileLock
+from pydantic import SecretStr
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    SpinnerColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
+from upath import UPath
+
+from steamrec_dagster.cli import screen
+from steamrec_dagster.cli.operating import describe, loose_ends
+from steamrec_dagster.cli.textbook import show_textbook
+from steamrec_dagster.settings import Settings, load_settings, reveal
+from steamrec_dagster.sources.locations import is_url, portable
+from steamrec_dagster.store import files, outputs, versions
+from steamrec_dagster.store.root import Store, open_store
+from steamrec_dagster.store.runs import RunRecord
+
+
+def run_graph(source: str | None, catalog: str | None) -> bool:
+    started = time.monotonic()
+    _export(source=source, catalog=catalog)
+    store = open_store(load_settings())
+    record = _materialize(_dagster_home(store), None)
+    published = record.outcome == "published"
+    screen.say(
+        f"{record.verdict} ({time.monotonic() - started:.0f} s)", "bold green" if published else "bold red"
+    )
+    _explain(record)
+    live = versions.live(store)
+    rows = describe(live) if live and record.version else [("Still live", live.name if live else "nothing")]
+    rows += [("Lists", str(versions.live_lists(store)))] * bool(live) + loose_ends(store)
+    screen.say()
+    screen.table(
+        [(screen.text(label, "dim"), value) for label, value in [*rows, ("Report", "steamrec report")]]
+    )
+    return published
+
+
+def run_textbook(source: str | None) -> bool:
+    settings = load_settings(source=source)
+    source, catalog = open_store(settings).sources(settings)
+    with tempfile.TemporaryDirectory(prefix="steamrec-") as folder:
+        _export(source=source, catalog=catalog, store=folder, train_textbook="true", alert_urls=" ")
+        record = _materialize(None, "*textbook_report")
+        if "textbook_report" not in record.made:
+            screen.say(record.verdict, "bold red")
+            _explain(record)
+            return False
+        report = outputs.get(Store(folder), "textbook_report")
+    show_textbook(report, record)
+    return True
+
+
+def open_ui(host: str, port: int) -> NoReturn:
+    settings = load_settings()
+    store = open_store(settings)
+    home = _dagster_home(store)
+    # Dagster lets a `.env` file override the shell, which no other command does. So it starts in an empty
+    # folder, with every setting spelled out.
+    _export(**_spelled_out(settings) | {"store": str(store)})
+    os.environ.update(DAGSTER_HOME=str(home), PYTHONWARNINGS="ignore")
+    (home / "steamrec").mkdir(exist_ok=True)
+    os.chdir(home / "steamrec")
+    screen.say(f"Starting the Dagster UI at http://{host}:{port}. Stop it with Ctrl-C.", "bold")
+    options = ["--module-name=steamrec_dagster.definitions", f"--host={host}", f"--port={port}"]
+    os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *options, "--log-level=warning"])
+
+
+def _materialize(home: Path | None, selection: str | None) -> RunRecord:
+    columns = (
+        SpinnerColumn(),
+        BarColumn(20),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}"),
+    )
+    with Progress(
+        *columns, console=screen.err, transient=True, disable=not screen.err.is_terminal
+    ) as progress:
+        task = progress.add_task("Starting Dagster", total=None)
+        from steamrec_dagster.defs.direct import materialize  # Slow to import.
+
+        def show(doing: str, done: int, total: int) -> None:
+            progress.update(task, description=doing, completed=done, total=total)
+            if progress.disable:
+                screen.say(f"[{done + 1}/{total}] {doing}", console=screen.err)
+
+        return materialize(home, selection, show)
+
+
+def _explain(record: RunRecord) -> None:
+    for asset, error in record.errors.items():
+        screen.complain(error if record.outcome == "blocked" else f"{asset}: {error}")
+    for finding in record.findings.get("clean_events", []):
+        if finding.name == "rows_accounted_for" and finding.passed:
+            screen.say(finding.summary)
+    screen.findings(record.findings)
+
+
+def _export(**settings: str | None) -> None:
+    """Runs read their settings from the environment: in run config, Dagster would store credentials."""
+    os.environ.update(
+        {f"STEAMREC_{name.upper()}": value for name, value in settings.items() if value is not None}
+    )
+
+
+def _spelled_out(settings: Settings) -> dict[str, Any]:
+    values = {name: getattr(settings, name) for name in settings.model_fields_set}
+    texts = {
+        name: reveal(value) if isinstance(value, SecretStr) else str(value) for name, value in values.items()
+    }
+    for name in texts.keys() & {"source", "catalog"}:
+        if (location := texts[name]) and location != "none" and not is_url(location):
+            texts[name] = portable(location)
+    return texts
+
+
+def _dagster_home(store: Store) -> Path:
+    """`DAGSTER_HOME`, or else a folder of the store's, so that `run` and `ui` share one history."""
+    if chosen := os.environ.get("DAGSTER_HOME"):
+        return Path(chosen).expanduser().absolute()
+    home = Path(store.root.path, "dagster") if files.is_local(store.root) else Path("data/dagster").absolute()
+    home.mkdir(parents=True, exist_ok=True)
+    with FileLock(home / ".lock"):
+        if not (home / "dagster.yaml").exists():
+            files.write(
+                UPath(home / "dagster.yaml"), b"telemetry:\n  enabled: false\nnux:\n  enabled: false\n"
+            )
+    return home

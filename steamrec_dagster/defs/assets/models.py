@@ -1,0 +1,51 @@
+"""One asset for each family, and their comparison."""
+
+import inspect
+
+import dagster as dg
+import pandas as pd
+
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.split import Split
+from steamrec_dagster.defs.gate import gated
+from steamrec_dagster.defs.run import Run
+from steamrec_dagster.evaluation.choice import INCUMBENT
+from steamrec_dagster.evaluation.leaderboard import LEADERBOARD, Evaluation, evaluate
+from steamrec_dagster.evaluation.tuning import Candidate, tune
+from steamrec_dagster.models.base import ModelConfig, Training
+from steamrec_dagster.models.families import FAMILIES
+from steamrec_dagster.store import codec, versions
+
+MODELS = [f"{family.family}_model" for family in FAMILIES]
+
+
+def training(run: Run, interactions: InteractionMatrix, game_catalog: pd.DataFrame) -> Training:
+    return Training(interactions, game_catalog, run.settings.seed, run.settings.max_head_games)
+
+
+def family_asset(family: type[ModelConfig]) -> dg.AssetsDefinition:
+    inputs = ["split", "game_catalog", *(f"{name}_model" for name in family.needs)]
+
+    @gated("models", name=f"{family.family}_model", description=inspect.getdoc(family), inputs=inputs)
+    def model(run: Run, split: Split, game_catalog: pd.DataFrame, **needed: Candidate) -> Candidate:
+        start = family.built_on({each.model.recipe.family: each.model.recipe for each in needed.values()})
+        return tune(start, training(run, split.train, game_catalog), split.validation)
+
+    return model
+
+
+family_assets = [family_asset(family) for family in FAMILIES]
+
+
+@gated("publish", schema=LEADERBOARD, inputs=["split", "game_catalog", *MODELS])
+def evaluation_report(
+    run: Run, split: Split, game_catalog: pd.DataFrame, **candidates: Candidate
+) -> Evaluation:
+    """Every family, and the live version's recipe, on the same split: all metrics, with intervals."""
+    data = training(run, split.train, game_catalog)
+    models = {candidates[name].model.recipe.family: candidates[name].model for name in MODELS}
+    if live := versions.baseline(run.store, run.origin):
+        recipe: ModelConfig = codec.rebuild(live.recipe)
+        twin = models[recipe.family]
+        models[INCUMBENT] = twin if twin.recipe == recipe else recipe.fit(data)
+    return evaluate(models, split, data)

@@ -1,0 +1,33 @@
+"""The textbook's branch, which leads to no published list."""
+
+import pandas as pd
+
+from steamrec_dagster.data.stars import rate_like_the_textbook
+from steamrec_dagster.defs.gate import Checked, HeldBack, gated
+from steamrec_dagster.defs.run import Run
+from steamrec_dagster.evaluation.textbook import TextbookReport, diagnose
+from steamrec_dagster.models.textbook import Textbook, train_textbook
+from steamrec_dagster.schemas import HOUR_RATINGS
+from steamrec_dagster.validation.labels import label_skew
+
+
+@gated("textbook", schema=HOUR_RATINGS, checks=[label_skew], blocking=False)
+def hour_ratings(run: Run, clean_events: pd.DataFrame) -> Checked:
+    """The textbook's labels: every row, purchases too, cut into stars at fixed numbers of hours."""
+    rated = rate_like_the_textbook(clean_events, run.settings.cutoffs)
+    return Checked(rated, [label_skew(rated, run.settings, "WARN")])
+
+
+@gated("textbook")
+def textbook_model(run: Run, hour_ratings: pd.DataFrame) -> Textbook | HeldBack:
+    """Two embeddings and one linear layer. Held back by skewed labels, unless `train_textbook` is set."""
+    skew = label_skew(hour_ratings, run.settings, "WARN")
+    if not skew.passed and not run.settings.train_textbook:
+        return HeldBack(skew.summary)
+    return train_textbook(hour_ratings, run.settings.seed)
+
+
+@gated("textbook")
+def textbook_report(run: Run, textbook_model: Textbook, hour_ratings: pd.DataFrame) -> TextbookReport:
+    """The textbook model by the book's own protocol, and the two reasons why it fails."""
+    return diagnose(textbook_model, hour_ratings)

@@ -1,1 +1,0 @@
-"""What the commands do and print. `cli` imports these late, so that it starts at once."""

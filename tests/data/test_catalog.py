@@ -1,0 +1,73 @@
+import pandas as pd
+import pytest
+
+from steamrec_dagster.serving.titles import Titles
+from steamrec_dagster.settings import PipelineConfig
+from steamrec_dagster.titles import is_extra, match_key, series
+from steamrec_dagster.validation.catalog import catalog_match
+from tests.building import prepare
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("Harbor Lights Gold", "Harbor Lights™: GOLD", True),
+        ("Baldurs Keep", "Baldur’s Keep(TM)", True),
+        ("Harbor Lights 2", "Harbor Lights 3", False),
+        ("Harbor Lights 1.5", "Harbor Lights 15", False),
+        ("Harbor Lights II", "Harbor Lights III", False),
+        ("三国志 2", "水滸伝 2", False),
+        ("Метро", "Тетрис", False),
+        ("किला", "केला", False),
+        ("!!!", "???", False),
+    ],
+)
+def test_titles_match_on_their_letters_and_digits(one, other, same):
+    assert (match_key(one) == match_key(other)) is same
+
+
+def test_a_series_ends_at_its_number():
+    assert series("Portal") == series("Portal 2") == series("Portal III Gold")
+    assert series("Call of Duty 4") == series("Call of Duty Ghosts") != series("Call of Juarez")
+
+
+def test_placeholder_titles_are_no_series():
+    assert prepare({"a": {f"Game {n}": 1 for n in range(150)}}).catalog["series"].is_unique
+
+
+@pytest.mark.parametrize("title", ["Harbor Demo", "Harbor SDK", "Harbor - Soundtrack", "Harbor Test Server"])
+def test_extras_are_not_games(title):
+    assert is_extra(title)
+
+
+@pytest.mark.parametrize("title", ["DLC Quest", "Test Drive", "Demolition Inc", "Lost Coast", "Ghost"])
+def test_games_that_sound_like_extras_are_games(title):
+    assert not is_extra(title)
+
+
+def test_logged_games_come_first_with_what_the_catalogue_knows():
+    catalog = {"title": ["Unsold", "Harbor: Lights", "Paint"], "genres": ["RPG", "Action", "Utilities"]}
+    games = prepare({"a": {"Harbor Lights": 1, "Paint": 1, "Unknown": 1}}, catalog).catalog
+    assert games[["title", "genres", "in_log", "is_game"]].to_numpy().tolist() == [
+        ["Harbor Lights", "Action", True, True],
+        ["Paint", "Utilities", True, False],
+        ["Unknown", "", True, True],
+        ["Unsold", "RPG", False, True],
+    ]
+
+
+def test_a_catalogue_of_other_games_warns():
+    data = prepare({"a": {"X": 1, "Y": 1}, "b": {"X": 1, "Z": 1}}, {"title": ["Y", "Other"]})
+    finding = catalog_match(data.catalog, data.games, PipelineConfig())
+    assert (finding.passed, finding.value, finding.examples) == (False, 0.25, ["X", "Z"])
+
+
+def test_a_game_that_the_store_renamed_to_an_edition_is_one_game():
+    catalog = {"title": ["Harbor HD", "Keep: Gold Edition", "Keep 2"], "genres": ["RPG", "Action", "Racing"]}
+    games = prepare({"a": {"Harbor HD Edition": 1, "Keep": 1}}, catalog).catalog
+    assert games[["title", "genres"]].to_numpy().tolist() == [
+        ["Harbor HD Edition", "RPG"],
+        ["Keep", "Action"],
+        ["Keep 2", "Racing"],
+    ]
+    assert Titles(games, pd.Series([1, 1])).find_all(["Keep", "Keep: Gold Edition", "harbor hd"]) == [1, 1, 0]

@@ -1,0 +1,130 @@
+import json
+
+import pandas as pd
+import pytest
+
+from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.sources.library import read_library
+from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.quarantine import clean_rows
+
+GAMES = """app_id,title,date_release,rating,user_reviews,price_final,price_original
+10,Drift,2012-08-21,Positive,120,4.99,9.99
+20,Drift,2020-01-02,Mixed,7,1,1
+"""
+STORE = """appid,name,release_date,developer,publisher,categories,genres,steamspy_tags,positive_ratings,\
+negative_ratings,price
+10,Drift,2012-08-21,Kiln,Big Box,Co-op,Action;Indie,Racing;Retro,100,20,7.19
+20,Cut off
+"""
+
+
+def reply(*games):
+    return json.dumps({"response": {"game_count": len(games), "games": list(games)}})
+
+
+def rows(frame):
+    return frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+
+
+def test_reviews_take_their_titles_from_the_catalogue_among_the_files(write, read, tmp_path):
+    write("games.csv", GAMES)
+    write("users.csv", "user_id,products,reviews\n1,5,2\n")
+    write("games_metadata.json", '{"app_id":10,"tags":[]}\n{"app_id":20,"tags":[]}\n')
+    write(
+        "recommendations.csv",
+        "app_id,helpful,funny,date,is_recommended,hours,user_id,review_id\n"
+        "10,0,0,2022-12-12,true,36.3,1,0\n20.0,0,0,2022-12-12,false,2,1,1\n30,0,0,2022-12-12,True,0.0,2,2\n"
+        "x,0,0,2022-12-12,maybe,1,2,3\n",
+    )
+    raw = read(tmp_path)
+    assert rows(clean_rows(raw)) == [
+        ["1", "Drift", "play", 36.3, True],
+        ["1", "Drift (20)", "play", 2, False],
+        ["2", "App 30", "purchase", 1, True],
+    ]
+    assert raw.rejected["reasons"].tolist() == [
+        "the app id is not a whole number; the review is neither true nor false"
+    ]
+    assert rows(raw.catalog) == [
+        [10, "Drift", 2012, "", "", "", 9.99, 120],
+        [20, "Drift (20)", 2020, "", "", "", 1, 7],
+    ]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_id_with_two_titles_has_one_name_in_any_order(order, write, read):
+    lines = ["1,10,Drift HD,1", "2,10,Drift,1", "3,10,,1"][::order]
+    raw = read(write("log.csv", "\n".join(["user,appid,name,hours", *lines])))
+    assert clean_rows(raw)["game"].tolist() == ["Drift"] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (STORE, [[10, "Drift", 2012, "Kiln", "Action;Indie", "Racing;Retro;Co-op", 7.19, 120]]),
+        ("Title\nDrift\n", [[None, "Drift", None, "", "", "", None, None]]),
+    ],
+)
+def test_a_catalogue_needs_only_titles(text, expected, write, read):
+    assert rows(read(write("log.csv", "1,A,play,1\n"), write("games.csv", text)).catalog) == expected
+
+
+def test_a_log_is_not_taken_for_a_catalogue(write, read):
+    with pytest.raises(SteamrecError, match=r"log\.csv: is not a catalogue"):
+        read(path := write("log.csv", "user,game,hours\n1,A,1\n"), path)
+
+
+def test_replies_are_named_for_their_users_and_count_minutes(write, read, events, tmp_path):
+    write("20240101.json", reply({"appid": 10, "playtime_forever": 90}, {"appid": 20, "playtime_forever": 0}))
+    write("20240102.json", reply({"appid": 10, "name": "Drift [", "playtime_forever": 6}, {"appid": 20}))
+    write("3.json", '{"response": {}}')
+    write("4.json", '{"response": {"games": [{"app')
+    raw = read(tmp_path)
+    assert events(raw) == [
+        ("20240101", "Drift [", "play", 1.5),
+        ("20240101", "App 20", "purchase", 1),
+        ("20240102", "Drift [", "play", 0.1),
+    ]
+    assert rows(raw.rejected.drop(columns="text")) == [
+        ["20240102.json", 2, "the hours are missing or not a number"],
+        ["4.json", 1, "the file is not a whole GetOwnedGames reply"],
+    ]
+    assert raw.notes == ["Private or empty profiles: 1."]
+
+
+def test_a_copy_of_a_reply_is_no_new_user(write, read, events, tmp_path):
+    for name in ("7", "7 (1)", "7 - Copy", "7 copy 2"):
+        write(f"{name}.json", reply({"appid": 10, "playtime_forever": 60}))
+    assert set(events(read(tmp_path))) == {("7", "App 10", "play", 1)}
+
+
+def test_a_folder_of_private_profiles_is_an_empty_log(write, read):
+    assert read(write("3.json", '{"response": {}}').parent).rows.empty
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("me.json", reply({"appid": 10, "playtime_forever": 30}), [[None, 10, 0.5]]),
+        ("me.csv", "Hours,Title\n2.5,Drift\n0,Sea\n", [["Drift", None, 2.5], ["Sea", None, 0]]),
+        ("me.csv", "appid\n10\n", [[None, 10, None]]),
+        ("me.csv", "Drift\n\nStarfall 40,000\n", [["Drift", None, None], ["Starfall 40,000", None, None]]),
+        ("me.csv", "game\nOh, Sea\n", [["Oh, Sea", None, None]]),
+        ("me.csv", 'Drift\n"Oh, Sea",3\n', [["Drift", None, 0], ["Oh, Sea", None, 3]]),
+        ("me.csv", "Drift;2,5\nOh, Sea;3\n", [["Drift", None, 2.5], ["Oh, Sea", None, 3]]),
+    ],
+)
+def test_a_library_is_a_reply_or_a_list_with_optional_hours(name, text, expected, write):
+    library = read_library(write(name, text), ReadOptions())
+    assert rows(library) == expected
+    assert library["app_id"].dtype == pd.Int64Dtype()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [("me.json", '{"response": {}}', "private"), ("me.csv", "Drift,1\n\nSea,-2\n", "line 3: .*negative")],
+)
+def test_a_library_that_cannot_be_used_says_why(name, text, message, write):
+    with pytest.raises(SteamrecError, match=f"{name}: .*{message}"):
+        read_library(write(name, text), ReadOptions())

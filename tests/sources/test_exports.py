@@ -1,0 +1,67 @@
+import os
+
+import pytest
+
+from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.sources.listing import survey
+from steamrec_dagster.sources.options import ReadOptions
+
+
+def plays(hours, users=30):
+    return "".join(f"{user},A,play,{hours},0\n" for user in range(users))
+
+
+def test_rows_in_two_parts_count_once_and_repeats_within_one_stay(write, read, events, tmp_path):
+    write("a.csv", "1,A,play,2,0\n1,A,play,2,0\n2,A,play,3,0\n9,,play,1,0\n")
+    write("b.tsv", "hours\tgame\tuser\n3.0\tA\t2\n4\tA\t3\n")
+    write("c.csv", "9,,play,1,0\n8,,play,1,0\n1,A,play,2,0\n")
+    write("d.csv", "user,game,hours\n")
+    raw = read(tmp_path)
+    assert [(user, hours) for user, _, _, hours in events(raw)] == [("1", 2), ("1", 2), ("2", 3), ("3", 4)]
+    assert raw.rejected[["file", "line"]].to_numpy().tolist() == [["a.csv", 4], ["c.csv", 2]]
+    assert raw.notes == ["Rows that another file repeats, counted once: 3."]
+
+
+def test_a_part_that_cannot_be_read_is_not_passed_over(write, read, tmp_path):
+    write("a.csv", plays(1))
+    write("b.csv", "<html>Service unavailable</html>")
+    with pytest.raises(SteamrecError, match=r"b\.csv"):
+        read(tmp_path)
+
+
+def test_subfolders_count_only_where_the_folder_has_no_data(write, read, tmp_path):
+    write("logs/old/a.csv", plays(1))
+    assert read(tmp_path / "logs").files == ["old/a.csv"]
+    write("logs/b.csv", plays(2))
+    assert read(tmp_path / "logs").files == ["b.csv"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("log-2024-01-31.csv", "log-2024-02-01.csv"),
+        ("20240131/log.csv", "20240201/log.csv"),
+        ("log_20240201T0900.csv", "log_20240201T1700.csv"),
+        ("31.01.2024.csv", "01.02.2024.csv"),
+        ("Jan 2024.csv", "Feb 2024.csv"),
+        ("log-old.csv", "log-new.csv"),
+    ],
+)
+def test_exports_of_different_days_are_never_merged_unasked(old, new, write, read, events, tmp_path):
+    os.utime(write(old, plays(1)), (1, 1))
+    write(new, plays(2, users=20))
+    with pytest.raises(SteamrecError, match="STEAMREC_FILES=newest"):
+        read(tmp_path)
+    assert len(read(tmp_path, files="all").rows) == 50
+    assert [hours for *_, hours in events(read(tmp_path, files="newest"))] == [2] * 20
+
+
+def test_the_newest_export_goes_by_its_name_and_keeps_its_parts_and_the_catalogue(write, read, tmp_path):
+    write("games-2023-05-05.csv", "appid,name\n10,A\n")
+    write("2024-02-01-a.csv", "1,A,play,2,0\n")
+    write("2024-02-01-b.csv", "2,A,play,2,0\n")
+    assert len(read(tmp_path).rows) == 2
+    write("2024-01-01-a.csv", "")
+    raw = read(tmp_path, files="newest")
+    assert (raw.files, len(raw.catalog)) == (["2024-02-01-a.csv", "2024-02-01-b.csv"], 1)
+    assert survey(str(tmp_path), None, ReadOptions(files="newest")).fingerprint == raw.fingerprint

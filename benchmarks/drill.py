@@ -20,12 +20,12 @@ from rich.table import Table
 
 from benchmarks.faults import FAULTS, HARMLESS, to_bytes
 from steamrec_dagster import sample
-from steamrec_dagster.data.interactions import to_pairs
+from steamrec_dagster.data.interactions import to_interactions
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.quarantine import clean_rows
-from steamrec_dagster.sources.reader import read_log
+from steamrec_dagster.sources.reader import read_events
 from steamrec_dagster.validation.finding import Finding
 from steamrec_dagster.validation.suite import ACCEPTABLE, check_log
 
@@ -56,8 +56,8 @@ class Outcome:
 
 def drill(log: Path, seed: int = 0) -> Iterator[Outcome]:
     """Accept `log`, then offer each changed copy of it as the next export."""
-    events = clean_rows(read_log(str(log), None, ReadOptions()))
-    rows = events.drop(columns="liked").astype({"user_id": "str", "game": "str", "action": "str"})
+    events = clean_rows(read_events(str(log), None, ReadOptions()))
+    rows = events.drop(columns=["app_id", "liked"]).astype({"user_id": "str", "game": "str", "action": "str"})
     with TemporaryDirectory() as folder:
         export = Path(folder) / "export.csv"
         export.write_bytes(to_bytes(rows))
@@ -78,11 +78,11 @@ def drill(log: Path, seed: int = 0) -> Iterator[Outcome]:
 def _validate(export: Path, baseline: pd.DataFrame | None) -> tuple[pd.DataFrame | None, list[Finding]]:
     options = Settings.model_construct()  # The defaults, whatever the environment says.
     try:
-        raw = read_log(str(export), None, options)
+        raw = read_events(str(export), None, options)
     except SteamrecError as error:
         return None, [Finding(name="reader", passed=False, severity="ERROR", summary="", cause=str(error))]
     clean = clean_rows(raw)
-    pairs = to_pairs(clean)
+    pairs = to_interactions(clean)
     failed = [
         each for each in check_log(raw, clean, pairs, baseline, options, accepted=False) if not each.passed
     ]

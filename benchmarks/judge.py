@@ -9,15 +9,15 @@ from benchmarks.files import CATALOG, LOG
 from steamrec_dagster.data.cooccurrence import companions
 from steamrec_dagster.data.games import describe_games
 from steamrec_dagster.data.indexes import index_games, index_users
-from steamrec_dagster.data.interactions import to_pairs
+from steamrec_dagster.data.interactions import to_interactions
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.data.split import hold_out
-from steamrec_dagster.data.stars import rate_pairs
+from steamrec_dagster.data.stars import add_stars
 from steamrec_dagster.models.base import Training
 from steamrec_dagster.models.ranking import top_k
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.quarantine import clean_rows
-from steamrec_dagster.sources.reader import read_log
+from steamrec_dagster.sources.reader import read_events
 
 DEPTH = 50
 
@@ -26,7 +26,7 @@ class Log:
     """Clean events, numbered."""
 
     def __init__(self, events, catalog):
-        ratings = rate_pairs(to_pairs(events))
+        ratings = add_stars(to_interactions(events))
         self.events, self.raw_catalog = events, catalog
         self.users, self.games = index_users(ratings), index_games(ratings)
         self.interactions = InteractionMatrix.of(ratings, self.users, self.games)
@@ -34,7 +34,7 @@ class Log:
 
     @classmethod
     def read(cls, folder):
-        raw = read_log(str(folder / LOG), str(folder / CATALOG), ReadOptions())
+        raw = read_events(str(folder / LOG), str(folder / CATALOG), ReadOptions())
         return cls(clean_rows(raw), raw.catalog)
 
     def training(self, **options):

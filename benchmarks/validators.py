@@ -10,11 +10,11 @@ def steamrec():
 
     from steamrec_dagster.sources.options import ReadOptions
     from steamrec_dagster.sources.quarantine import clean_rows, quarantined_rows
-    from steamrec_dagster.sources.reader import read_log
+    from steamrec_dagster.sources.reader import read_events
     from steamrec_dagster.store.codec import save
 
     def job(log, out):
-        raw = read_log(str(log), None, ReadOptions())
+        raw = read_events(str(log), None, ReadOptions())
         save(clean_rows(raw), UPath(out), "good")
         save(quarantined_rows(raw), UPath(out), "bad")
         return len(raw.rejected)

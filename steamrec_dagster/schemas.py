@@ -1,59 +1,82 @@
-"""The tables that are made from clean events."""
+"""The tables that preparation makes. Every later step reads only `INTERACTIONS` and `GAMES`."""
 
 import pandas as pd
 from pandera.pandas import Check, Column, DataFrameSchema
 
-from steamrec_dagster.sources.schemas import GAME_CATALOG
+TIMESTAMP = "datetime64[ms, UTC]"
 
-_USER = Column("category", description="The player's id.")
-_GAME = Column("category", description="The game's title.")
+_USER_ID = Column("category", description="The player's id, as text.")
+_GAME_ID = "`app:570` where the log gives app ids, and otherwise the normalised title."
 _NUMBER = Column(int, unique=True, description="The position in every matrix, from 0.")
+_OWNERS = Column(int, Check.ge(0), description="Users who own it.")
+_PLAYERS = Column(int, Check.ge(0), description="Users who played and liked it.")
 
 
-def _each_pair_once_in_order(ratings: pd.DataFrame) -> bool:
-    users, games = ratings["user_id"].cat.codes.astype("int64"), ratings["game"].cat.codes
-    return bool(((users * 2**32 + games).diff().iloc[1:] > 0).all())
+def _sorted_and_unique(interactions: pd.DataFrame) -> bool:
+    users = interactions["user_id"].cat.codes.astype("int64")
+    games = interactions["game_id"].cat
+    pairs = users * len(games.categories) + games.codes
+    return bool(pairs.diff().iloc[1:].gt(0).all())
 
 
-HOUR_RATINGS = DataFrameSchema(
+INTERACTIONS = DataFrameSchema(
     {
-        "user_id": _USER,
-        "game": _GAME,
-        "action": Column("category", description="purchase or play."),
-        "value": Column(float, Check.ge(0), description="Hours, or the purchase flag that passes for one."),
-        "stars": Column(
-            "int8", Check.in_range(1, 5), description="The value, cut at fixed numbers of hours."
+        "user_id": _USER_ID,
+        "game_id": Column("category", description=_GAME_ID),
+        "game": Column("category", description="The game's title in the log. It is only a label."),
+        "hours": Column(
+            float,
+            Check.ge(0),
+            nullable=True,
+            description="Lifetime hours: 0 if the game was never played, and null if they are unknown.",
         ),
-    },
-    strict=True,
-    name="hour_ratings",
-)
-
-RATINGS = DataFrameSchema(
-    {
-        "user_id": _USER,
-        "game": _GAME,
-        "hours": Column(float, Check.ge(0), description="Lifetime hours; 0 for a game that is only owned."),
         "bought": Column(bool, description="Whether the log has a purchase row for the pair."),
         "liked": Column(bool, description="False after a negative review."),
+        "first_seen": Column(TIMESTAMP, nullable=True, description="When the user got the game, if known."),
+        "last_played": Column(TIMESTAMP, nullable=True, description="When they last played it, if known."),
         "stars": Column(
             "Int8",
             Check.in_range(1, 5),
             nullable=True,
-            description="Hours compared with the game's other players. None unless played and liked.",
+            description="The quintile of the hours among the game's players. Null unless played and liked.",
         ),
     },
-    Check(_each_pair_once_in_order),
+    Check(_sorted_and_unique, error="one row per user and game, sorted by both"),
     strict=True,
     name="ratings",
+)
+
+GAMES = DataFrameSchema(
+    {
+        "game_id": Column("str", unique=True, description=_GAME_ID),
+        "app_id": Column("Int64", nullable=True, description="Steam's id, from the log or the catalogue."),
+        "title": Column("str", unique=True, description="The title that lists show."),
+        "other_titles": Column(object, description="A list of what else the log or the catalogue calls it."),
+        "key": Column("str", description="The title's letters and digits, on which titles are matched."),
+        "year": Column(float, nullable=True, description="The year of release."),
+        "studio": Column("str", description="The developer, or else the publisher."),
+        "genres": Column("str", description="Genres, joined by semicolons."),
+        "tags": Column("str", description="Store tags and categories, joined by semicolons."),
+        "price": Column(float, nullable=True, description="The price, in the catalogue's currency."),
+        "reviews": Column(float, nullable=True, description="The number of ratings in the store."),
+        "owners": _OWNERS,
+        "players": _PLAYERS,
+        "in_log": Column(bool, description="Whether anyone owns it. These rows come first, sorted by id."),
+        "in_catalog": Column(bool, description="Whether the catalogue knows it."),
+        "series": Column(int, description="A number that the titles of one series share."),
+        "edition": Column(int, description="A number that the editions of one game share."),
+        "is_game": Column(bool, description="False for demos and tools, which are never listed."),
+    },
+    strict=True,
+    name="game_catalog",
 )
 
 USER_INDEX = DataFrameSchema(
     {
         "number": _NUMBER,
-        "user_id": Column("str", unique=True, description=_USER.description),
+        "user_id": Column("str", unique=True, description=_USER_ID.description),
         "owned": Column(int, Check.ge(1), description="Games owned."),
-        "played": Column(int, Check.ge(0), description="Games played."),
+        "played": Column(int, Check.ge(0), description="Games played and liked."),
         "cohort": Column(
             float, Check.in_range(0, 1), description="From 0, the lowest id, to 1, the highest."
         ),
@@ -65,24 +88,25 @@ USER_INDEX = DataFrameSchema(
 GAME_INDEX = DataFrameSchema(
     {
         "number": _NUMBER,
-        "game": Column("str", unique=True, description=_GAME.description),
-        "owners": Column(int, Check.ge(1), description="Users who own it."),
-        "players": Column(int, Check.ge(0), description="Users who played it."),
+        "game_id": Column("str", unique=True, description=_GAME_ID),
+        "game": Column("str", description="The game's title in the log."),
+        "owners": _OWNERS,
+        "players": _PLAYERS,
     },
     strict=True,
     name="game_index",
 )
 
-DESCRIBED_GAMES = GAME_CATALOG.add_columns(
+HOUR_RATINGS = DataFrameSchema(
     {
-        "key": Column("str", description="The title's letters and digits, on which titles are matched."),
-        "store_key": Column("str", nullable=True, description="Those of its title in the catalogue."),
-        "in_log": Column(bool, description="Whether anyone in the log owns it. These rows come first."),
-        "in_catalog": Column(bool, description="Whether the catalogue knows it."),
-        "series": Column(int, description="Shared by the titles of one series."),
-        "edition": Column(int, description="Shared by the editions of one game."),
-        "is_game": Column(
-            bool, description="False for demos, tools and test builds, which are never listed."
+        "user_id": _USER_ID,
+        "game": Column("category", description="The game's title in the log."),
+        "action": Column("category", description="purchase or play."),
+        "value": Column(float, Check.ge(0), description="Hours, or the purchase flag that passes for one."),
+        "stars": Column(
+            "int8", Check.in_range(1, 5), description="The value, cut at fixed numbers of hours."
         ),
-    }
+    },
+    strict=True,
+    name="hour_ratings",
 )

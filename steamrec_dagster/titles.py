@@ -3,6 +3,20 @@
 import re
 import unicodedata
 
+APP_PREFIX = "app:"
+"""Starts the id of a game that the log knows by its app id."""
+UNTITLED_PREFIX = "App "
+"""Starts the title of a game of which only the app id is known."""
+
+_TYPOGRAPHY = str.maketrans(
+    {
+        **dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc\u2032\u00b4`", "'"),
+        **dict.fromkeys("\u201c\u201d\u201e\u201f\u2033", '"'),
+        **dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-"),
+        **dict.fromkeys("™®©", ""),
+        "…": "...",
+    }
+)
 _MARKS = re.compile(r"[™®©]|\((?:tm|r)\)|['’]", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+|[ivx]+")
 _FILLERS = {"a", "an", "and", "of", "the"}
@@ -13,12 +27,17 @@ _EXTRAS = re.compile(
     re.IGNORECASE,
 )
 _EDITION = re.compile(
-    r"\W+(eu|na|ru|row|jp|mac|osx|linux|(steam )?edition|complete story"
+    r"(?<!\W)\W+(eu|na|ru|row|jp|mac|osx|linux|(steam )?edition|complete story"
     r"|(game of the year|goty|gold|complete|deluxe|ultimate|definitive|enhanced|special|premium)"
     r"( edition)?)\W*$",
     re.IGNORECASE,
 )
 _SIGNS = re.compile(r"[^\w ]|_")
+
+
+def normalize_title(title: str) -> str:
+    """Equal for titles that differ only in typography: quotes, dashes, spacing and trademark signs."""
+    return " ".join(title.translate(_TYPOGRAPHY).split()) or title
 
 
 def words(title: str) -> list[str]:

@@ -6,14 +6,15 @@ import pandas as pd
 
 from steamrec_dagster.data.games import describe_games
 from steamrec_dagster.data.indexes import index_games, index_users
-from steamrec_dagster.data.interactions import to_pairs
+from steamrec_dagster.data.interactions import to_interactions
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.data.split import split_interactions
-from steamrec_dagster.data.stars import rate_pairs
+from steamrec_dagster.data.stars import add_stars
 from steamrec_dagster.models.base import Training
+from steamrec_dagster.schemas import GAMES, INTERACTIONS
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.quarantine import clean_rows
-from steamrec_dagster.sources.reader import from_frame
+from steamrec_dagster.sources.reader import events_from_frame, read_catalog
 
 
 @dataclass
@@ -29,9 +30,7 @@ class Prepared:
         return Training(self.interactions if interactions is None else interactions, self.catalog, **options)
 
     def split(self, max_users=10**6):
-        return split_interactions(
-            self.interactions, self.users["user_id"], self.games["game"], seed=0, max_users=max_users
-        )
+        return split_interactions(self.ratings, seed=0, max_users=max_users)
 
     def titles(self, lists, user):
         row = self.users["user_id"].tolist().index(user)
@@ -43,13 +42,14 @@ def prepare(log, catalog=None):
     if isinstance(log, dict):
         rows = [(user, game, hours) for user, games in log.items() for game, hours in games.items()]
         log = pd.DataFrame(rows, columns=["user_id", "game", "hours"])
-    raw = from_frame(log, ReadOptions())
+    raw = events_from_frame(log, ReadOptions())
     events = clean_rows(raw)
-    ratings = rate_pairs(to_pairs(events))
+    ratings = add_stars(to_interactions(events))
     users, games = index_users(ratings), index_games(ratings)
-    known = raw.catalog if catalog is None else pd.DataFrame(catalog).reindex(columns=raw.catalog.columns)
-    described = describe_games(games, known.astype(raw.catalog.dtypes))
-    return Prepared(events, ratings, users, games, described, InteractionMatrix.of(ratings, users, games))
+    empty = read_catalog(None, None, ReadOptions())
+    known = pd.DataFrame(catalog).reindex(columns=empty.columns).astype(empty.dtypes)
+    described = GAMES.validate(describe_games(INTERACTIONS.validate(ratings), known))
+    return Prepared(events, ratings, users, games, described, InteractionMatrix.from_ratings(ratings))
 
 
 def pairs_of(interactions):

@@ -1,57 +1,112 @@
-"""Everything known about each game: the log's games first, by number, then the rest of the catalogue."""
+"""The games table: the log's games first, in the order of their ids, then the rest of the catalogue."""
 
-import numpy as np
 import pandas as pd
 
-from steamrec_dagster.titles import is_extra, match_key, series, without_edition
+from steamrec_dagster.data.identity import app_ids_of, game_ids
+from steamrec_dagster.data.indexes import index_games
+from steamrec_dagster.schemas import GAMES
+from steamrec_dagster.titles import is_extra, match_key, normalize_title, series, without_edition
 
-SOFTWARE = (
+SOFTWARE_GENRES = (
     "Utilities|Design & Illustration|Animation & Modeling|Video Production|Audio Production|Software Training"
     "|Web Publishing|Game Development|Photo Editing|Accounting"
 )
-PLAY = "Action|Adventure|RPG|Strategy|Simulation|Sports|Racing|Casual"
+GAME_GENRES = "Action|Adventure|RPG|Strategy|Simulation|Sports|Racing|Casual"
 LONGEST_SERIES = 100  # Beyond this, a shared first word is a placeholder, as in `Game 17`.
 
 
-def describe_games(game_index: pd.DataFrame, catalog: pd.DataFrame) -> pd.DataFrame:
-    titles = game_index["game"]
-    catalog = catalog.sort_values(
-        ["reviews", "app_id", "title"], ascending=[False, True, True], ignore_index=True
+def describe_games(ratings: pd.DataFrame, catalog: pd.DataFrame) -> pd.DataFrame:
+    """`GAMES`. The catalogue describes the log's games, and never decides which games those are."""
+    catalog = catalog.sort_values(["reviews", "app_id", "title"], ascending=[False, True, True])
+    catalog = _with_keys(catalog.reset_index(drop=True))
+    logged = index_games(ratings).rename(columns={"game": "title"})
+    logged = _with_keys(logged.assign(app_id=app_ids_of(logged["game_id"])))
+    matches = _match(logged, catalog)
+
+    rest = catalog.drop(matches.dropna().to_numpy(int))
+    rest = rest.assign(
+        game_id=game_ids(rest["app_id"], rest["title"].map(normalize_title)),
+        other_titles=pd.Series([[] for _ in rest.index], rest.index, object),
+        owners=0,
+        players=0,
+        in_log=False,
+        in_catalog=True,
     )
-    keys, store_keys = titles.map(match_key), catalog["title"].map(match_key)
-    catalog = catalog.assign(key=store_keys, store_key=store_keys)
-    rows = _find(titles, catalog["title"])
-    rows = np.where(rows >= 0, rows, _find(keys, catalog["key"]))
-    # The store has since renamed many games to an edition of theirs, or back.
-    left = catalog.drop(rows[rows >= 0])
-    renamed = pd.Series(_find(_plain_keys(titles, keys)[rows < 0], _plain_keys(left["title"], left["key"])))
-    rows[rows < 0] = renamed.mask(renamed.duplicated(), -1)
-    logged = catalog.reindex(rows).assign(
-        title=titles.to_numpy(), key=keys.to_numpy(), in_log=True, in_catalog=rows >= 0
+    games = pd.concat([_describe_logged(logged, catalog, matches), rest])
+    games = games.drop_duplicates("game_id", ignore_index=True)
+    games = games.fillna({"studio": "", "genres": "", "tags": ""})
+    games = games.astype({"game_id": "str", "title": "str", "key": "str"})
+    games = games.assign(
+        series=_series(games),
+        edition=pd.factorize(games["edition_key"])[0],
+        is_game=_is_game(games),
+        title=_unique_titles(games),
     )
-    rest = catalog.drop(rows[rows >= 0]).assign(in_log=False, in_catalog=True)
-    games = pd.concat([logged, rest]).drop_duplicates("title", ignore_index=True)
-    games = games.fillna({"studio": "", "genres": "", "tags": ""}).astype(
-        {"title": "str", "key": "str", "store_key": "str"}
+    return games.drop_duplicates("title", ignore_index=True)[list(GAMES.columns)]
+
+
+def _with_keys(games: pd.DataFrame) -> pd.DataFrame:
+    keys = games["title"].map(match_key).astype("str")
+    plain = games["title"].map(without_edition)
+    is_edition = plain != games["title"]
+    return games.assign(key=keys, edition_key=keys.mask(is_edition, plain[is_edition].map(match_key)))
+
+
+def _match(logged: pd.DataFrame, catalog: pd.DataFrame) -> pd.Series:
+    """The catalogue's row for each logged game, or NaN."""
+
+    def first_row(column: str, among: pd.DataFrame) -> pd.Series:
+        firsts = among[column].dropna().drop_duplicates()
+        rows = logged[column].map(pd.Series(firsts.index, firsts.array)).astype(float)
+        found_app_ids = catalog["app_id"].reindex(rows).array
+        another_game = (logged["app_id"] != found_app_ids).fillna(False)
+        return rows.mask(another_game)
+
+    rows = first_row("app_id", catalog).fillna(first_row("title", catalog)).fillna(first_row("key", catalog))
+    # The store has renamed many games to an edition of theirs, or back.
+    unmatched = catalog.drop(rows.dropna().to_numpy(int))
+    editions = first_row("edition_key", unmatched)[rows.isna()]
+    return rows.fillna(editions.drop_duplicates())
+
+
+def _describe_logged(logged: pd.DataFrame, catalog: pd.DataFrame, matches: pd.Series) -> pd.DataFrame:
+    """A game with an app id takes the catalogue's title. One without keeps the log's, which is its id."""
+    found = catalog.reindex(matches).reset_index(drop=True)
+    names = ["title", "key", "edition_key"]
+    takes_store_title = logged["app_id"].notna() & matches.notna()
+    chosen = logged[names].mask(takes_store_title, found[names], axis=0)
+    other = found["title"].mask(takes_store_title, logged["title"])
+    other = other.where(other != chosen["title"])
+    return found.assign(
+        **{name: chosen[name] for name in names},
+        game_id=logged["game_id"],
+        app_id=logged["app_id"].fillna(found["app_id"]),
+        other_titles=pd.Series([[] if pd.isna(title) else [title] for title in other], dtype=object),
+        owners=logged["owners"],
+        players=logged["players"],
+        in_log=True,
+        in_catalog=matches.notna(),
     )
+
+
+def _series(games: pd.DataFrame) -> pd.Series:
     names = games["title"].map(series)
-    placeholder = games.groupby([names, "in_log"])["title"].transform("size") > LONGEST_SERIES
-    software = games["genres"].str.contains(SOFTWARE) & ~games["genres"].str.contains(PLAY)
-    return games.assign(
-        series=pd.factorize(names.mask(placeholder, games["title"]))[0],
-        edition=pd.factorize(_plain_keys(games["title"], games["key"]))[0],
-        is_game=~games["title"].map(is_extra).astype(bool) & ~software,
-    )
+    is_placeholder = games.groupby([names, "in_log"])["title"].transform("size") > LONGEST_SERIES
+    return pd.Series(pd.factorize(names.mask(is_placeholder, games["title"]))[0])
 
 
-def _plain_keys(titles: pd.Series, keys: pd.Series) -> pd.Series:
-    """The titles' keys, without the edition."""
-    plain = titles.map(without_edition)
-    return keys.mask(plain != titles, plain[plain != titles].map(match_key))
+def _is_game(games: pd.DataFrame) -> pd.Series:
+    is_software = games["genres"].str.contains(SOFTWARE_GENRES) & ~games["genres"].str.contains(GAME_GENRES)
+    return ~games["title"].map(is_extra).astype(bool) & ~is_software
 
 
-def _find(wanted: pd.Series, among: pd.Series) -> np.ndarray:
-    """The first row of `among` that equals each wanted value, or -1."""
-    first = among.drop_duplicates()
-    rows: np.ndarray = np.append(first.index, -1)[pd.Index(first).get_indexer(pd.Index(wanted))]
-    return rows
+def _unique_titles(games: pd.DataFrame) -> pd.Series:
+    """Of games that share a title, the logged one with the lowest app id keeps it.
+
+    The others become `Title (570)`.
+    """
+    ordered = games.sort_values(["in_log", "app_id"], ascending=[False, True], na_position="first")
+    titles = ordered["title"]
+    while (repeated := titles.duplicated() & ordered["app_id"].notna()).any():
+        titles = titles.mask(repeated, titles + " (" + ordered["app_id"].astype("str") + ")")
+    return titles

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from steamrec_dagster.data.indexes import cohorts
 from steamrec_dagster.data.stars import StarScale, liked_hours
 
 
@@ -23,16 +24,17 @@ class InteractionMatrix:
     n_games: int
 
     @classmethod
-    def of(cls, ratings: pd.DataFrame, user_index: pd.DataFrame, game_index: pd.DataFrame) -> Self:
-        """From ratings that are sorted by user and game, as the indexes are."""
-        users = _numbers(ratings["user_id"], user_index["user_id"])
+    def from_ratings(cls, ratings: pd.DataFrame) -> Self:
+        """From `INTERACTIONS`, whose category codes number the users and the games."""
+        users = ratings["user_id"].cat
+        games = ratings["game_id"].cat
         return cls(
-            starts=_starts(np.bincount(users, minlength=len(user_index))),
-            games=_numbers(ratings["game"], game_index["game"]),
+            starts=_starts(np.bincount(users.codes, minlength=len(users.categories))),
+            games=games.codes.to_numpy(np.int32),
             hours=liked_hours(ratings),
             stars=ratings["stars"].to_numpy(np.int8, na_value=0),
-            cohort=user_index["cohort"].to_numpy(np.float32),
-            n_games=len(game_index),
+            cohort=cohorts(users.categories).astype(np.float32),
+            n_games=len(games.categories),
         )
 
     @classmethod
@@ -112,8 +114,3 @@ class InteractionMatrix:
 
 def _starts(sizes: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
-
-
-def _numbers(names: pd.Series, index: pd.Series) -> np.ndarray:
-    numbers: np.ndarray = pd.Index(index).get_indexer(names.cat.categories).astype(np.int32)[names.cat.codes]
-    return numbers

@@ -32,10 +32,10 @@ class Split:
     """How many users the log has. `train` holds fewer if they were sampled."""
 
 
-def split_interactions(
-    interactions: InteractionMatrix, user_ids: pd.Series, titles: pd.Series, *, seed: int, max_users: int
-) -> Split:
+def split_interactions(ratings: pd.DataFrame, *, seed: int, max_users: int) -> Split:
     """Lots are drawn from names, so most of what was held out stays held out as the log grows."""
+    interactions = InteractionMatrix.from_ratings(ratings)
+    user_ids, titles = ratings["user_id"].cat.categories, ratings["game_id"].cat.categories
     user_lots, game_lots = _hash(user_ids.to_numpy(), seed), _hash(titles.to_numpy(), seed + 1)
     sample = np.sort(np.argsort(user_lots, kind="stable")[:max_users])
 

@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from steamrec_dagster.data.identity import identify_games
+
 QUINTILES = [NormalDist().inv_cdf(share) for share in (0.2, 0.4, 0.6, 0.8)]
 PRIOR_PLAYERS = 5
 
@@ -45,13 +47,15 @@ def liked_hours(pairs: pd.DataFrame) -> np.ndarray:
     return np.where(pairs["liked"], pairs["hours"], 0).astype(np.float32)
 
 
-def rate_pairs(pairs: pd.DataFrame) -> pd.DataFrame:
-    games, hours = pairs["game"].cat.codes.to_numpy(), liked_hours(pairs)
-    stars = StarScale.fit(games, hours, len(pairs["game"].cat.categories)).stars(games, hours)
+def add_stars(pairs: pd.DataFrame) -> pd.DataFrame:
+    games, hours = pairs["game_id"].cat.codes.to_numpy(), liked_hours(pairs)
+    stars = StarScale.fit(games, hours, len(pairs["game_id"].cat.categories)).stars(games, hours)
     return pairs.assign(stars=pd.arrays.IntegerArray(stars, mask=stars == 0))
 
 
 def rate_like_the_textbook(events: pd.DataFrame, cutoffs: list[float]) -> pd.DataFrame:
     """Every row gets stars from its value, even where that is a purchase flag."""
+    games, titles = identify_games(events)
+    events = events.assign(game=pd.Categorical(titles)[games.codes])
     stars = 1 + np.searchsorted(cutoffs, events["value"], side="right").astype(np.int8)
     return events[["user_id", "game", "action", "value"]].assign(stars=stars)

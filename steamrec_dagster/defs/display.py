@@ -20,6 +20,7 @@ from steamrec_dagster.models.factorization import FactorizationModel
 from steamrec_dagster.models.textbook import Textbook
 from steamrec_dagster.sources.quarantine import reason_counts
 from steamrec_dagster.sources.reader import RawEvents
+from steamrec_dagster.steps import CleanEvents
 from steamrec_dagster.store import codec, outputs, runs, versions
 from steamrec_dagster.store.versions import Receipt
 from steamrec_dagster.validation.finding import Finding
@@ -32,7 +33,12 @@ SYNTHETIC = "The synthetic sample: its users and titles are invented."
 def table_of(value: Any) -> pd.DataFrame:
     """The table that an asset's schema is about."""
     match value:
-        case RawEvents(rows=table) | Evaluation(leaderboard=table) | Receipt(preview=table):
+        case (
+            RawEvents(rows=table)
+            | CleanEvents(events=table)
+            | Evaluation(leaderboard=table)
+            | Receipt(preview=table)
+        ):
             return table
     assert isinstance(value, pd.DataFrame)
     return value
@@ -78,6 +84,8 @@ def _describe(name: str, value: Any, run: Run) -> dict[str, Any]:
         case pd.DataFrame() if name == "quarantined_events":
             reasons = pd.DataFrame(reason_counts(value).items(), columns=["reason", "rows"])
             return _rows(value) | {"reasons": _table(reasons)}
+        case CleanEvents():
+            return _rows(value.events)
         case Split():
             return _split(value)
         case Candidate():
@@ -133,7 +141,7 @@ def _candidate(candidate: Candidate, run: Run) -> dict[str, Any]:
     if isinstance(model, FactorizationModel):
         from steamrec_dagster.report.game_map import game_map  # As in `_plots`.
 
-        if drawn := game_map(model, outputs.get(run.store, "game_index")):
+        if drawn := game_map(model, outputs.get(run.store, "game_catalog")):
             shown["map of the games"] = _image(drawn)
     return shown
 
@@ -160,7 +168,8 @@ def _rows(table: pd.DataFrame) -> dict[str, Any]:
 
 def _table(table: pd.DataFrame) -> dg.TableMetadataValue:
     """By way of JSON, since a record may hold only plain values."""
-    records = json.loads(table.to_json(orient="records", double_precision=4))
+    table = table.astype({name: "str" for name, dtype in table.dtypes.items() if dtype == "object"})
+    records = json.loads(table.to_json(orient="records", date_format="iso", double_precision=4))
     columns = [dg.TableColumn(str(name), str(dtype)) for name, dtype in table.dtypes.items()]
     return dg.MetadataValue.table([dg.TableRecord(each) for each in records], dg.TableSchema(columns))
 

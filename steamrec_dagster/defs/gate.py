@@ -6,7 +6,7 @@ findings are reported first, and a blocked value never leaves the asset.
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
@@ -14,16 +14,11 @@ from pandera.pandas import DataFrameSchema
 
 from steamrec_dagster.defs import display
 from steamrec_dagster.defs.run import Run
+from steamrec_dagster.steps import Checked
 from steamrec_dagster.store import outputs
 from steamrec_dagster.validation.finding import Finding
 
 RUN, IO = "steamrec", "steamrec_io"
-
-
-@dataclass(frozen=True)
-class Checked:
-    value: Any
-    findings: list[Finding] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from steamrec_dagster.data.indexes import index_games, index_users
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.models.base import Training
 from steamrec_dagster.models.popularity import Popularity
@@ -35,14 +34,15 @@ def look_back(
     ratings: pd.DataFrame, before: pd.DataFrame, catalog: pd.DataFrame, lists: pd.DataFrame
 ) -> Backtest:
     """`before`, `catalog` and `lists` are those of the live version."""
-    user_index, game_index = index_users(before), index_games(before)
-    users, games = pd.Index(user_index["user_id"]), pd.Index(game_index["game"])
+    users, games = before["user_id"].cat.categories, before["game_id"].cat.categories
+    id_of_title = catalog.set_index("title")["game_id"]
+    lists = lists.assign(game_id=lists["game"].map(id_of_title).astype("category"))
     width = len(games) + 1
 
     def numbered(pairs: pd.DataFrame) -> np.ndarray:
         """One number for each pair: negative for an unknown user, and the last column for an unknown game."""
         user = users.get_indexer(pairs["user_id"].cat.categories)[pairs["user_id"].cat.codes]
-        game = games.get_indexer(pairs["game"].cat.categories)[pairs["game"].cat.codes]
+        game = games.get_indexer(pairs["game_id"].cat.categories)[pairs["game_id"].cat.codes]
         return np.asarray(user * width + game % width)
 
     owned, now = numbered(before), numbered(ratings)
@@ -53,7 +53,7 @@ def look_back(
     started = played[unchanged[played // width] & ~pd.Index(played).isin(owned)]
     if not len(started):
         return Backtest()
-    interactions, starters = InteractionMatrix.of(before, user_index, game_index), np.unique(started // width)
+    interactions, starters = InteractionMatrix.from_ratings(before), np.unique(started // width)
     popular = top_k(
         Popularity().fit(Training(interactions, catalog)),
         interactions.take(starters),

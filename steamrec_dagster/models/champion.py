@@ -39,11 +39,11 @@ class Champion:
         features = recipes["content"].describe(training.catalog)
         return cls(model, items, features, training.interactions.scale(), name, why)
 
-    def recommend(self, interactions: InteractionMatrix, titles: pd.Index, k: int) -> pd.DataFrame:
-        """`user` (a row of `interactions`), `game`, `rank`, `score`, `reason_1` and `reason_2`."""
+    def recommend(self, interactions: InteractionMatrix, logged: pd.DataFrame, k: int) -> pd.DataFrame:
+        """`user` (a row of `interactions`), `game`, `rank`, `score`, the reasons, `app_id`."""
         parts = parallel_map(_explained, in_blocks(interactions), self.model, self.items, k)
         games, scores, first, second = (np.concatenate(each) for each in zip(*parts, strict=True))
-        filled, named = Lists(games, scores).filled, pd.CategoricalDtype(titles)
+        filled, named = Lists(games, scores).filled, pd.CategoricalDtype(pd.Index(logged["title"]))
         users, places = (
             np.broadcast_to(each, games.shape)[filled] for each in np.indices(games.shape, np.int32, True)
         )
@@ -56,6 +56,7 @@ class Champion:
             "score": scores[filled],
             "reason_1": reason_1,
             "reason_2": reason_2,
+            "app_id": logged["app_id"].array[games[filled]],
         }
         return pd.DataFrame({"user": users, **columns}, copy=False)
 
@@ -72,13 +73,9 @@ def _explained(
     return lists.games, lists.scores, *reasons(items, block[0], lists.games)
 
 
-def list_everyone(
-    champion: Champion, ratings: pd.DataFrame, user_index: pd.DataFrame, game_index: pd.DataFrame, k: int
-) -> pd.DataFrame:
-    lists = champion.recommend(
-        InteractionMatrix.of(ratings, user_index, game_index), pd.Index(game_index["game"]), k
-    )
-    ids = pd.Categorical.from_codes(lists.pop("user"), pd.Index(user_index["user_id"]))
+def list_everyone(champion: Champion, ratings: pd.DataFrame, games: pd.DataFrame, k: int) -> pd.DataFrame:
+    lists = champion.recommend(InteractionMatrix.from_ratings(ratings), games[games["in_log"]], k)
+    ids = pd.Categorical.from_codes(lists.pop("user"), ratings["user_id"].cat.categories)
     lists.insert(0, "user_id", pd.Series(ids))
     return lists
 
@@ -93,6 +90,7 @@ RECOMMENDATIONS = DataFrameSchema(
         ),
         "reason_1": Column("category", nullable=True, description="The owned game that speaks for it most."),
         "reason_2": Column("category", nullable=True, description="The next, unless it adds little."),
+        "app_id": Column("Int64", nullable=True, description="Steam's id of the game, if it is known."),
     },
     strict=True,
     name="recommendations",

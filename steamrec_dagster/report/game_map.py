@@ -14,13 +14,13 @@ WIDTH, HEIGHT = 790, 470  # In points, as is all below.
 LETTER, LINE = 4.6, 11
 
 
-def game_map(model: FactorizationModel, game_index: pd.DataFrame) -> str | None:
+def game_map(model: FactorizationModel, games: pd.DataFrame) -> str | None:
     """None where there are too few games for a map."""
-    players = game_index["players"].to_numpy()[model.head] * model.candidates.listable[model.head]
+    players = games["players"].to_numpy()[model.head] * model.candidates.listable[model.head]
     shown = np.argsort(-players, kind="stable")[: min(MOST_GAMES, np.count_nonzero(players))]
     if len(shown) < FEWEST_GAMES:
         return None
-    titles = tuple(game_index["game"].iloc[model.head[shown]])
+    titles = tuple(games["title"].iloc[model.head[shown]])
     return _draw(titles, tuple(players[shown].tolist()), model.games[shown].astype(np.float32).tobytes())
 
 

@@ -66,7 +66,7 @@ def training(evidence: Evidence) -> dict[str, Any] | None:
             if family.family in tuned
         },
         "curves": {name: plots.training_curve(each) for name, each in losses.items() if each},
-        "map": factorization and game_map(factorization.model, evidence.value("game_index")),
+        "map": factorization and game_map(factorization.model, evidence.value("game_catalog")),
     }
 
 

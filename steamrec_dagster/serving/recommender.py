@@ -42,7 +42,6 @@ class Recommender:
     def preload(self) -> "Recommender":
         self._lists = versions.read_lists(self._store, self.version)
         self._part("ratings")
-        self._part("user_index")
         self.recommend(games=self._titles.names[:1])
         return self
 
@@ -103,7 +102,7 @@ class Recommender:
         )
 
     def _numbers(self, ids: list[str]) -> np.ndarray:
-        numbers = pd.Index(self._part("user_index")["user_id"]).get_indexer(pd.Index(ids, dtype="str"))
+        numbers = self._part("ratings")["user_id"].cat.categories.get_indexer(pd.Index(ids, dtype="str"))
         if unknown := [repr(id) for id, number in zip(ids, numbers, strict=True) if number < 0]:
             raise SteamrecError(
                 f"The log has no user {', '.join(unknown[:5])}. For someone new, name their games (--games)."
@@ -157,19 +156,19 @@ class Recommender:
 
     @cached_property
     def _titles(self) -> Titles:
-        return Titles(self._part("game_catalog"), self._part("game_index")["owners"])
+        return Titles(self._part("game_catalog"))
 
     @cached_property
     def _libraries(self) -> "InteractionMatrix":
         from steamrec_dagster.data.matrix import InteractionMatrix  # Imports SciPy.
 
-        return InteractionMatrix.of(*map(self._part, ("ratings", "user_index", "game_index")))
+        return InteractionMatrix.from_ratings(self._part("ratings"))
 
     @cached_property
     def _scorer(self) -> "Scorer":
         from steamrec_dagster.serving.scorer import Scorer  # Imports PyTorch.
 
-        return Scorer(self._part("champion"), self._part("game_catalog"), self._part("game_index"))
+        return Scorer(self._part("champion"), self._part("game_catalog"))
 
 
 def _several(values: object) -> Iterable[object]:

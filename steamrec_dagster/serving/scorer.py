@@ -20,11 +20,12 @@ MIN_PLAYERS = 10  # With fewer, a game's weights say more about those players th
 class Scorer:
     """Games are numbered as in the catalogue, where those of the log come first."""
 
-    def __init__(self, champion: Champion, catalog: pd.DataFrame, game_index: pd.DataFrame) -> None:
-        self._champion, self._logged = champion, len(game_index)
+    def __init__(self, champion: Champion, catalog: pd.DataFrame) -> None:
+        self._champion, self._logged = champion, int(catalog["in_log"].sum())
         self._titles = pd.Index(catalog["title"])
-        self._logged_titles = self._titles[: self._logged]
-        self._players = self._widen(game_index["players"].to_numpy(np.float32))
+        self._logged_games = catalog[catalog["in_log"]]
+        self._app_ids = catalog["app_id"].array
+        self._players = catalog["players"].to_numpy(np.float32)
         self._reviews = catalog["reviews"].fillna(0).to_numpy(np.float32)
         listable = self._widen(champion.model.candidates.listable)
         self._played = CandidateFilter(listable, catalog["series"].to_numpy(), catalog["edition"].to_numpy())
@@ -49,7 +50,7 @@ class Scorer:
             warnings.warn(f"Nobody in the log owns these, so they do not count: {named}.", stacklevel=3)
         library = InteractionMatrix.of_one(games[logged], hours[logged], self._champion.scale)
         with one_thread():
-            lists = self._champion.recommend(library, self._logged_titles, k)
+            lists = self._champion.recommend(library, self._logged_games, k)
         return _plain(lists.drop(columns="user"))
 
     def recommend_known(
@@ -65,7 +66,7 @@ class Scorer:
                 ignore_index=True,
             )
         else:
-            lists = _plain(self._champion.recommend(interactions, self._logged_titles, k))
+            lists = _plain(self._champion.recommend(interactions, self._logged_games, k))
         lists.insert(0, "user_id", pd.Index(ids, dtype="str")[lists.pop("user")])
         return lists
 
@@ -99,7 +100,9 @@ class Scorer:
             "rank": np.arange(len(games), dtype=np.int32) + 1,
             "score": lists.scores[lists.filled],
         }
-        return pd.DataFrame(columns).assign(reason_1=reasons, reason_2=pd.Series(dtype="str"), basis=basis)
+        return pd.DataFrame(columns).assign(
+            reason_1=reasons, reason_2=pd.Series(dtype="str"), app_id=self._app_ids[games], basis=basis
+        )
 
     def _widen(self, values: np.ndarray) -> np.ndarray:
         """From the log's games to the whole catalogue's."""

@@ -10,7 +10,8 @@ from steamrec_dagster.titles import match_key
 
 
 class Titles:
-    def __init__(self, catalog: pd.DataFrame, owners: pd.Series) -> None:
+    def __init__(self, catalog: pd.DataFrame) -> None:
+        owners = catalog.loc[catalog["in_log"], "owners"]
         self.names: list[str] = catalog["title"].tolist()
         self._logged = len(owners)
         self._exact = {title: number for number, title in enumerate(self.names)}
@@ -18,8 +19,8 @@ class Titles:
         self._by_key: dict[str, list[int]] = {}  # The most owned first.
         for number in [*(-owners).argsort(kind="stable"), *range(len(owners), len(keys))]:
             self._by_key.setdefault(keys[number], []).append(number)
-        for number, key in enumerate(catalog["store_key"][: self._logged].tolist()):
-            if isinstance(key, str) and key != keys[number]:
+        for number, others in enumerate(catalog["other_titles"][: self._logged]):
+            for key in set(map(match_key, others)) - {keys[number]}:
                 self._by_key.setdefault(key, []).append(number)
         ids = catalog["app_id"].dropna().drop_duplicates()
         self._by_app_id = dict(zip(ids.tolist(), ids.index.tolist(), strict=True))

@@ -6,22 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from steamrec_dagster.data.games import describe_games
-from steamrec_dagster.data.indexes import index_games
-from steamrec_dagster.data.interactions import to_pairs
-from steamrec_dagster.data.stars import rate_like_the_textbook, rate_pairs
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.parallel import cluster
 from steamrec_dagster.settings import Settings, load_settings, reveal
-from steamrec_dagster.sources.quarantine import clean_rows, quarantined_rows
-from steamrec_dagster.sources.reader import from_frame, read_log
-from steamrec_dagster.store.acceptance import baseline_pairs, is_accepted
+from steamrec_dagster.sources.reader import RawEvents, events_from_frame, read_events
+from steamrec_dagster.steps import DATA_STEPS, CleanEvents, StepContext
+from steamrec_dagster.store import versions
 from steamrec_dagster.store.root import open_store
 from steamrec_dagster.store.source import origin_of
-from steamrec_dagster.validation.catalog import catalog_match
 from steamrec_dagster.validation.finding import Finding
-from steamrec_dagster.validation.labels import label_skew
-from steamrec_dagster.validation.suite import check_log
 
 
 @dataclass(frozen=True)
@@ -46,21 +39,25 @@ class Validation:
         checks = [
             {
                 "asset": asset,
-                "name": each.name,
-                "passed": bool(each.passed),
-                "severity": each.severity,
-                "description": each.description,
+                "name": finding.name,
+                "passed": bool(finding.passed),
+                "severity": finding.severity,
+                "description": finding.description,
             }
             for asset, found in self.findings.items()
-            for each in found
+            for finding in found
         ]
-        rows = {
+        return {
             "rows_read": self.rows_read,
             "rows_clean": len(self.clean),
             "rows_quarantined": len(self.quarantined),
+            "users": self.users,
+            "games": self.games,
+            "hours": self.hours,
+            "synthetic": self.synthetic,
+            "notes": self.notes,
+            "checks": checks,
         }
-        totals = {"users": self.users, "games": self.games, "hours": self.hours}
-        return rows | totals | {"synthetic": self.synthetic, "notes": self.notes, "checks": checks}
 
 
 def validate(
@@ -72,40 +69,46 @@ def validate(
     """
     if unknown := settings.keys() - Settings.model_fields.keys():
         raise SteamrecError(f"There is no setting called {', '.join(sorted(unknown))}.")
-    chosen = load_settings(store=store and str(store), **settings)
-    opened = open_store(chosen)
-    if isinstance(source, pd.DataFrame):
-        raw = from_frame(source, chosen)
-    else:
-        with cluster(reveal(chosen.cluster)):
-            raw = read_log(str(source), None if source == "sample" else opened.sources(chosen)[1], chosen)
-    clean, origin = clean_rows(raw), origin_of(raw, raw.files[0])
-    pairs, baseline = to_pairs(clean), baseline_pairs(opened, origin)
-    findings = {
-        "clean_events": check_log(raw, clean, pairs, baseline, chosen, accepted=is_accepted(opened, origin))
-    }
-    if len(clean):
-        ratings = rate_pairs(pairs)
-        findings["hour_ratings"] = [label_skew(rate_like_the_textbook(clean, chosen.cutoffs), chosen, "WARN")]
-        findings["ratings"] = [label_skew(ratings, chosen, "ERROR")]
-        if len(raw.catalog):
-            game_index = index_games(ratings)
-            findings["game_catalog"] = [
-                catalog_match(describe_games(game_index, raw.catalog), game_index, chosen)
-            ]
-    users, games = (len(pairs[column].cat.categories) for column in ("user_id", "game"))
-    hours = round(float(pairs["hours"].sum()), 6)
-    alone = [f"Checked by itself: the store {opened} has no earlier log to compare with."] * (
-        baseline is None
-    )
+    raw, context = _read(source, load_settings(store=store and str(store), **settings))
+    clean, findings = _run_steps(raw, context)
+
+    notes = list(raw.notes)
+    if not versions.baseline(context.store, context.origin):
+        notes.append(f"Checked by itself: the store {context.store} has no earlier log to compare with.")
     return Validation(
-        clean,
-        quarantined_rows(raw),
-        findings,
-        len(raw.rows),
-        users,
-        games,
-        hours,
-        raw.synthetic,
-        raw.notes + alone,
+        clean=clean.events,
+        quarantined=raw.rejected,
+        findings=findings,
+        rows_read=len(raw.rows),
+        users=clean.interactions["user_id"].nunique(),
+        games=clean.interactions["game_id"].nunique(),
+        hours=round(float(clean.interactions["hours"].sum()), 6),
+        synthetic=raw.synthetic,
+        notes=notes,
     )
+
+
+def _read(source: str | Path | pd.DataFrame, settings: Settings) -> tuple[RawEvents, StepContext]:
+    store = open_store(settings)
+    if isinstance(source, pd.DataFrame):
+        raw = events_from_frame(source, settings)
+        return raw, StepContext(settings, store, origin_of(raw, raw.files[0]), None, None)
+    _, catalog = store.sources(settings)
+    if source == "sample":
+        catalog = None  # It has its own.
+    with cluster(reveal(settings.cluster)):
+        raw = read_events(str(source), catalog, settings)
+    return raw, StepContext(settings, store, origin_of(raw, str(source)), str(source), catalog)
+
+
+def _run_steps(raw: RawEvents, context: StepContext) -> tuple[CleanEvents, dict[str, list[Finding]]]:
+    """Unlike the graph, this goes on after a block, so that one call shows every problem."""
+    outputs: dict[str, Any] = {"raw_events": raw}
+    findings = {}
+    for step in DATA_STEPS:
+        checked = step.run(context, **{name: outputs[name] for name in step.inputs})
+        outputs[step.name] = checked.value
+        findings[step.name] = checked.findings
+        if outputs["clean_events"].events.empty:
+            break
+    return outputs["clean_events"], findings

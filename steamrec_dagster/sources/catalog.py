@@ -1,10 +1,8 @@
-"""The store's catalogue, and the names that it gives to app ids."""
+"""The store's catalogue."""
 
-import numpy as np
 import pandas as pd
 
-from steamrec_dagster.sources.events import UNTITLED
-from steamrec_dagster.sources.values import coded, codes, constant, distinct, identifier, numbers, tidy
+from steamrec_dagster.sources.values import constant, identifier, numbers, tidy
 
 
 def to_catalog(cells: pd.DataFrame) -> pd.DataFrame:
@@ -42,35 +40,3 @@ def to_catalog(cells: pd.DataFrame) -> pd.DataFrame:
 def combine_catalogs(catalogs: list[pd.DataFrame]) -> pd.DataFrame:
     catalog = pd.concat(catalogs or [to_catalog(pd.DataFrame())], ignore_index=True).drop_duplicates()
     return catalog[catalog["app_id"].isna() | ~catalog["app_id"].duplicated()].reset_index(drop=True)
-
-
-def name_games(rows: pd.DataFrame, catalog: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Where rows have app ids, give each id one name of its own, in the rows and the catalogue alike.
-
-    The catalogue's title comes first, then the log's. Of ids that share a title the lowest keeps it,
-    so that a remake does not rename the original.
-    """
-    if (distinct(rows["app_id"]) == "").all():
-        return rows, catalog
-    identified = (rows["valid"] & (rows["app_id"] != "")).to_numpy()
-    logged = rows.loc[identified, ["app_id", "game"]].drop_duplicates().astype("str")
-    logged["untitled"] = logged["game"] == UNTITLED + logged["app_id"]
-    logged = logged.sort_values(["untitled", "game"])
-    listed = catalog.dropna(subset="app_id")
-
-    titles = pd.concat(
-        [
-            listed["title"].set_axis(listed["app_id"].astype(np.int64)),
-            logged["game"].set_axis(logged["app_id"].astype(np.int64)),
-        ]
-    )
-    names = titles[~titles.index.duplicated()].sort_index()
-    while (taken := names.duplicated()).any():
-        names[taken] += " (" + names.index[taken].astype("str") + ")"
-    names.index = names.index.astype("str")
-
-    by_id = distinct(rows["app_id"]).map(names).astype("str").fillna("")
-    positions = np.where(identified, codes(rows["app_id"]), codes(rows["game"]) + np.int32(len(by_id)))
-    game = coded(positions, pd.concat([by_id, distinct(rows["game"])]))
-    title = catalog["app_id"].astype("str").map(names).astype("str").fillna(catalog["title"])
-    return rows.assign(game=game), catalog.assign(title=title)

@@ -43,7 +43,7 @@ class Survey:
 
 
 def survey(source: str, catalog: str | None, options: ReadOptions) -> Survey:
-    """The fingerprint that `read_log` would give, without parsing any rows."""
+    """The fingerprint that `read_events` would give, without parsing any rows."""
     files, catalogs = find_files(source, catalog, options)
     digests = []
     for file in files + catalogs:

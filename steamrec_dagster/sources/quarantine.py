@@ -5,14 +5,25 @@ from collections import Counter
 import pandas as pd
 
 from steamrec_dagster.sources.reader import RawEvents
-from steamrec_dagster.sources.values import rows_where, without_unused
+from steamrec_dagster.sources.values import codes, distinct, rows_where, without_unused
 
 
 def clean_rows(raw: RawEvents) -> pd.DataFrame:
     """`CLEAN_EVENTS`, in the order of the source. Every category occurs."""
-    rows = raw.rows[["user_id", "game", "action", "value"]].assign(liked=raw.rows["review"] != "false")
-    rows = rows_where(rows, raw.rows["valid"].to_numpy())
-    return rows.assign(**{name: without_unused(rows[name]) for name in ("user_id", "game", "action")})
+    rows = rows_where(raw.rows, raw.rows["valid"].to_numpy())
+    app_ids = distinct(rows["app_id"])
+    app_ids = app_ids.where(app_ids.str.fullmatch("[0-9]{1,18}")).astype("Int64")
+    untitled = rows["game"].isin("App " + distinct(rows["app_id"]))
+    return pd.DataFrame(
+        {
+            "user_id": without_unused(rows["user_id"]),
+            "game": rows["game"].mask(untitled).cat.remove_unused_categories(),
+            "app_id": app_ids.array[codes(rows["app_id"])],
+            "action": without_unused(rows["action"]),
+            "value": rows["value"],
+            "liked": rows["review"] != "false",
+        }
+    )
 
 
 def quarantined_rows(raw: RawEvents) -> pd.DataFrame:

@@ -9,10 +9,10 @@ from pandas.api.types import union_categoricals
 
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.parallel import parallel_map
-from steamrec_dagster.sources.catalog import combine_catalogs, name_games
+from steamrec_dagster.sources.catalog import combine_catalogs
 from steamrec_dagster.sources.events import judge
 from steamrec_dagster.sources.exports import repeated
-from steamrec_dagster.sources.fetch import digest, reading
+from steamrec_dagster.sources.fetch import File, digest, local_copy, reading
 from steamrec_dagster.sources.listing import SAMPLE, find_files, fingerprint, list_files
 from steamrec_dagster.sources.locations import redact
 from steamrec_dagster.sources.options import ReadOptions
@@ -29,8 +29,6 @@ class RawEvents:
     """`RAW_EVENTS`: every row, good or bad, in the order of the source."""
     rejected: pd.DataFrame
     """`QUARANTINED_EVENTS`: where each row that is not `valid` came from, and what is wrong with it."""
-    catalog: pd.DataFrame
-    """`GAME_CATALOG`, with no rows if there is none."""
     fingerprint: str
     files: list[str]
     synthetic: bool
@@ -39,9 +37,9 @@ class RawEvents:
     """The files that bear the marks of a failed write."""
 
 
-def read_log(source: str, catalog: str | None, options: ReadOptions) -> RawEvents:
+def read_events(source: str, catalog: str | None, options: ReadOptions) -> RawEvents:
     files, catalog_files = find_files(source, catalog, options)
-    named = read_catalogs(catalog_files, options)
+    named = {file.name: digest_of(file, options) for file in catalog_files}
     read = list(parallel_map(read_batch, batches(files), options))
     parts = [part for contents in read for part in contents.parts]
     passed_over = {name: why for contents in read for name, why in contents.passed_over.items()}
@@ -50,8 +48,6 @@ def read_log(source: str, catalog: str | None, options: ReadOptions) -> RawEvent
         raise SteamrecError(" ".join([f"{redact(source)} holds no play log.", *reasons[:3]]))
 
     rows, rejected = _merge(parts, options)
-    catalogs = named.catalogs or [catalog for contents in read for catalog in contents.catalogs]
-    rows, games = name_games(rows, combine_catalogs(catalogs))
 
     names = [name for part in parts for name in part.files]
     digests = {name: content for contents in read for name, content in contents.digests.items()}
@@ -60,14 +56,13 @@ def read_log(source: str, catalog: str | None, options: ReadOptions) -> RawEvent
         "Private or empty profiles": sum(contents.private for contents in read),
         "Rows that another file repeats, counted once": sum(len(part.rows) for part in parts) - len(rows),
     }
-    notes = [note for contents in [*read, named] for note in contents.notes]
+    notes = [note for contents in read for note in contents.notes]
     notes += [f"{what}: {count:,}." for what, count in tallies.items() if count]
     notes += [f"Files that hold no play log: {', '.join(list(passed_over)[:10])}."] if passed_over else []
     return RawEvents(
         rows=rows,
         rejected=rejected,
-        catalog=games,
-        fingerprint=fingerprint([*digests.values(), *named.digests.values()]),
+        fingerprint=fingerprint([*digests.values(), *named.values()]),
         files=names,
         synthetic=all(digests.get(name) == sample for name in names),
         notes=notes,
@@ -75,7 +70,22 @@ def read_log(source: str, catalog: str | None, options: ReadOptions) -> RawEvent
     )
 
 
-def from_frame(frame: pd.DataFrame, options: ReadOptions) -> RawEvents:
+def digest_of(file: File, options: ReadOptions) -> str:
+    with local_copy(file, options) as path:
+        return digest(file, path)
+
+
+def read_catalog(source: str | None, catalog: str | None, options: ReadOptions) -> pd.DataFrame:
+    """The named catalogue, or else one among the source's files. It has no rows if there is none."""
+    if source is None:
+        return combine_catalogs([])
+    files, named = find_files(source, catalog, options)
+    if named or (len(files) == 1 and not files[0].name.endswith(".zip")):
+        return combine_catalogs(read_catalogs(named, options).catalogs)
+    return combine_catalogs(read_batch(files, options).catalogs)
+
+
+def events_from_frame(frame: pd.DataFrame, options: ReadOptions) -> RawEvents:
     """A data frame in any layout that a file may have. A row's line is its position, from 1."""
     name = "data frame"
     frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
@@ -85,9 +95,8 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions) -> RawEvents:
             raise layout.not_a_log()
         table = typed_table({role: frame.iloc[:, at] for role, at in layout.roles.items()}, options)
         rows, rejected = judge(table, name)
-    rows, games = name_games(rows, combine_catalogs([]))
     content = hashlib.sha256(pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes()).hexdigest()
-    return RawEvents(rows, rejected, games, content, [name], synthetic=False, notes=[], torn=[])
+    return RawEvents(rows, rejected, content, [name], synthetic=False, notes=[], torn=[])
 
 
 def _merge(parts: list[Part], options: ReadOptions) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -74,7 +74,12 @@ _PURCHASE_IS_A_FLAG = _rule(
 )
 
 CLEAN_EVENTS = DataFrameSchema(
-    {**_EVENT, "liked": Column(bool, description="False only for a negative review: owned, not liked.")},
+    {
+        **_EVENT,
+        "game": Column("category", _EVENT["game"].checks, nullable=True, description="The title."),
+        "app_id": Column("Int64", nullable=True, description="The app id."),
+        "liked": Column(bool, description="False only for a negative review: owned, not liked."),
+    },
     _PURCHASE_IS_A_FLAG,
     strict=True,
     name="clean_events",

@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def baseline_pairs(store: Store, origin: Origin) -> "pd.DataFrame | None":
-    """The live version's ratings. Only publishing moves the baseline, so a blocked log never becomes it."""
+def baseline_tables(store: Store, origin: Origin) -> "tuple[pd.DataFrame, pd.DataFrame] | None":
+    """The live version's interactions and games. Only publishing moves the baseline."""
     version = versions.baseline(store, origin)
-    return versions.load(store, version, "ratings") if version else None
+    if version is None:
+        return None
+    return versions.load(store, version, "ratings"), versions.load(store, version, "game_catalog")
 
 
 def is_accepted(store: Store, origin: Origin) -> bool:

@@ -197,14 +197,13 @@ def _prune(store: Store, keep: int) -> None:
 def _parquet(lists: "pd.DataFrame", version: Version) -> bytes:
     """Categorical columns become plain text, which every reader understands, a row group at a time."""
     table, sink = pa.Table.from_pandas(lists, preserve_index=False), pa.BufferOutputStream()
-    columns = [
-        (each.name, pa.string() if pa.types.is_dictionary(each.type) else each.type) for each in table.schema
-    ]
+    plain = pa.Schema.from_pandas(lists.head(0).astype(dict.fromkeys(TEXTS, "str")), preserve_index=False)
+    columns = [(each.name, pa.string() if each.name in TEXTS else each.type) for each in plain]
     labels = {
         "steamrec_version": version.name,
         "steamrec_data": "synthetic" if version.origin.synthetic else "real",
     }
-    schema = pa.schema(columns, labels)
+    schema = pa.schema(columns, plain.metadata | labels)  # With its metadata, pandas keeps app ids whole.
     with pq.ParquetWriter(sink, schema, write_page_checksum=True) as writer:
         for start in range(0, len(table), ROW_GROUP):
             writer.write_table(table.slice(start, ROW_GROUP).cast(schema))

@@ -6,13 +6,14 @@ from steamrec_dagster.settings import PipelineConfig
 from steamrec_dagster.validation.finding import Finding
 
 
-def catalog_match(games: pd.DataFrame, game_index: pd.DataFrame, config: PipelineConfig) -> Finding:
+def catalog_match(games: pd.DataFrame, config: PipelineConfig) -> Finding:
     """Warns if the catalogue knows too few of the games that are played."""
     if not games["in_catalog"].any():
         summary = "There is no catalogue, so content comes from titles alone."
         return Finding(name="catalog_match", passed=True, severity="WARN", summary=summary)
-    known = games["in_catalog"].to_numpy()[: len(game_index)]
-    share = game_index["players"][known].sum() / max(game_index["players"].sum(), 1)
+    logged = games[games["in_log"]]
+    known = logged["in_catalog"]
+    share = logged.loc[known, "players"].sum() / max(logged["players"].sum(), 1)
     return Finding(
         name="catalog_match",
         passed=bool(share >= config.min_catalog_match),
@@ -22,6 +23,6 @@ def catalog_match(games: pd.DataFrame, game_index: pd.DataFrame, config: Pipelin
         value=float(share),
         limit=config.min_catalog_match,
         cause="It may be older than the log, or name games in another language.",
-        examples=game_index[~known].nlargest(5, "players")["game"].tolist(),
+        examples=logged[~known].nlargest(5, "players")["title"].tolist(),
         advice="Set STEAMREC_CATALOG to a fuller one. Games that it lacks are described by their titles.",
     )

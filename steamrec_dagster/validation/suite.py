@@ -43,5 +43,5 @@ def check_log(
         elif finding.blocks:
             finding = replace(finding, advice=f"{finding.advice} {_WAY_OUT}")
         findings.append(finding)
-    users, games = (len(pairs[column].cat.categories) for column in ("user_id", "game"))
+    users, games = (len(pairs[column].cat.categories) for column in ("user_id", "game_id"))
     return [*findings, fits_in_memory(len(clean), users, games, settings)]

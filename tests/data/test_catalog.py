@@ -1,4 +1,3 @@
-import pandas as pd
 import pytest
 
 from steamrec_dagster.serving.titles import Titles
@@ -58,7 +57,7 @@ def test_logged_games_come_first_with_what_the_catalogue_knows():
 
 def test_a_catalogue_of_other_games_warns():
     data = prepare({"a": {"X": 1, "Y": 1}, "b": {"X": 1, "Z": 1}}, {"title": ["Y", "Other"]})
-    finding = catalog_match(data.catalog, data.games, PipelineConfig())
+    finding = catalog_match(data.catalog, PipelineConfig())
     assert (finding.passed, finding.value, finding.examples) == (False, 0.25, ["X", "Z"])
 
 
@@ -70,4 +69,4 @@ def test_a_game_that_the_store_renamed_to_an_edition_is_one_game():
         ["Keep", "Action"],
         ["Keep 2", "Racing"],
     ]
-    assert Titles(games, pd.Series([1, 1])).find_all(["Keep", "Keep: Gold Edition", "harbor hd"]) == [1, 1, 0]
+    assert Titles(games).find_all(["Keep", "Keep: Gold Edition", "harbor hd"]) == [1, 1, 0]

@@ -42,7 +42,7 @@ def republish(first_run):
     first = Store(first_run / "store")
     version = versions.live(first)
     lists = versions.read_lists(first, version).to_pandas()
-    parts = {"ratings": versions.load(first, version, "ratings")}
+    parts = {name: versions.load(first, version, name) for name in ("ratings", "game_catalog")}
 
     def publish(store, keep=5, **changes):
         with store.locked():

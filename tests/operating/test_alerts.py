@@ -183,7 +183,7 @@ def test_errors_quote_no_credentials(store, webhook, monkeypatch, capfd, how):
         raise ValueError(f"Bad login pw-s3cr3t in {source}")
 
     if how == "crashed":
-        monkeypatch.setattr(log_assets, "read_log", crash)
+        monkeypatch.setattr(log_assets, "read_events", crash)
     result = materialize(f"http://me:pw-s3cr3t@127.0.0.1:{webhook.server_port}/log.csv?token=tk-s3cr3t")
     shown = f"{result.all_events} {capfd.readouterr()} {webhook.received}"
     assert not result.success

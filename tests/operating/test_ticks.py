@@ -73,10 +73,10 @@ def starts(answer):
 
 
 def fail_reading(monkeypatch, error):
-    def read_log(*_):
+    def read_events(*_):
         raise error
 
-    monkeypatch.setattr(log_assets, "read_log", read_log)
+    monkeypatch.setattr(log_assets, "read_events", read_events)
 
 
 def run_requested(request):

@@ -127,3 +127,16 @@ def test_games_that_make_no_sense_are_named(live, hits):
 
 def test_a_log_with_no_baseline_says_so(store, log):
     assert "no earlier log" in validate(log).notes[-1]
+
+
+def test_every_list_gives_the_catalogues_app_ids(live, home, hits):
+    app_ids = pd.read_csv(CATALOG).set_index("name")["appid"]
+    user = live_lists(home)["user_id"][0]
+    for lists in [
+        live_lists(home),
+        live.recommend(user),
+        live.recommend(games=hits[:2]),
+        live.similar(hits[0]),
+    ]:
+        assert lists["app_id"].notna().any()
+        assert lists["app_id"].equals(lists["game"].map(app_ids).astype("Int64"))

@@ -3,7 +3,7 @@ import pytest
 from steamrec_dagster.sources import schemas
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.quarantine import clean_rows
-from steamrec_dagster.sources.reader import read_log
+from steamrec_dagster.sources.reader import read_events
 
 
 @pytest.fixture
@@ -22,10 +22,9 @@ def read():
     """Reads a source, and holds whatever comes of it to the schemas."""
 
     def read(source, catalog=None, **options):
-        raw = read_log(str(source), catalog and str(catalog), ReadOptions(**options))
+        raw = read_events(str(source), catalog and str(catalog), ReadOptions(**options))
         schemas.RAW_EVENTS.validate(raw.rows)
         schemas.QUARANTINED_EVENTS.validate(raw.rejected)
-        schemas.GAME_CATALOG.validate(raw.catalog)
         assert len(schemas.CLEAN_EVENTS.validate(clean_rows(raw))) + len(raw.rejected) == len(raw.rows)
         return raw
 
@@ -35,6 +34,6 @@ def read():
 @pytest.fixture(scope="session")
 def events():
     def events(raw):
-        return list(clean_rows(raw).drop(columns="liked").itertuples(index=False, name=None))
+        return list(clean_rows(raw).drop(columns=["app_id", "liked"]).itertuples(index=False, name=None))
 
     return events

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.quarantine import clean_rows
-from steamrec_dagster.sources.reader import from_frame
+from steamrec_dagster.sources.reader import events_from_frame
 
 EVENTS = [
     ("11", "Café Noir", "purchase", 1),
@@ -128,7 +128,7 @@ def test_typed_tables_keep_long_ids_exact_beside_missing_ones(dtype, tmp_path, r
     users = pd.Series([76561190000000001, None, 76561190000000002], dtype="Int64").astype(dtype)
     frame = pd.DataFrame({"user": users, "game": "A", "hours": [1.125, 2, 3], "tags": [["x"], [], None]})
     frame.to_parquet(tmp_path / "log.parquet")
-    for raw in (read(tmp_path / "log.parquet"), from_frame(frame, ReadOptions())):
+    for raw in (read(tmp_path / "log.parquet"), events_from_frame(frame, ReadOptions())):
         assert events(raw) == [
             ("76561190000000001", "A", "play", 1.125),
             ("76561190000000002", "A", "play", 3),
@@ -139,17 +139,17 @@ def test_typed_tables_keep_long_ids_exact_beside_missing_ones(dtype, tmp_path, r
 def test_float_ids_count_only_while_they_are_exact(tmp_path, read, events):
     frame = pd.DataFrame({"user": [123456789012.0, 76561190000000001.0], "game": "A", "hours": 2})
     frame.to_parquet(tmp_path / "log.parquet")
-    for raw in (read(tmp_path / "log.parquet"), from_frame(frame, ReadOptions())):
+    for raw in (read(tmp_path / "log.parquet"), events_from_frame(frame, ReadOptions())):
         assert events(raw) == [("123456789012", "A", "play", 2)]
 
 
 def test_a_frame_may_have_no_names_or_an_index_of_users(events):
     named = pd.DataFrame(EVENTS, columns=["user", "game", "action", "hours"]).set_index("user")
-    assert events(from_frame(pd.DataFrame(EVENTS, index=[5, 5, 2]), ReadOptions())) == EVENTS
-    assert events(from_frame(named, ReadOptions())) == EVENTS
-    assert events(from_frame(named[:0], ReadOptions())) == []
+    assert events(events_from_frame(pd.DataFrame(EVENTS, index=[5, 5, 2]), ReadOptions())) == EVENTS
+    assert events(events_from_frame(named, ReadOptions())) == EVENTS
+    assert events(events_from_frame(named[:0], ReadOptions())) == []
     with pytest.raises(SteamrecError, match="no column for hours"):
-        from_frame(named[["game"]], ReadOptions())
+        events_from_frame(named[["game"]], ReadOptions())
 
 
 def test_the_real_log_is_clean_and_its_folder_supplies_the_catalogue(real_data, read):

@@ -9,23 +9,31 @@ from scipy.spatial.distance import jensenshannon
 from scipy.stats import wasserstein_distance
 
 from steamrec_dagster import sample
-from steamrec_dagster.data.interactions import to_pairs
+from steamrec_dagster.data.interactions import to_interactions
 from steamrec_dagster.validation.export.limits import ExportLimits
 from steamrec_dagster.validation.export.suite import COMPARISONS, EXPORT_CHECKS, check_export
 from steamrec_dagster.validation.rows import ROW_CHECKS
 
+NO_APP_ID = pd.Series(dtype="Int64")
+
 
 def read(path):
     names = ["user_id", "game", "action", "value"]
-    return pd.read_csv(path, names=names, usecols=range(4), dtype={"user_id": str}).assign(liked=True)
+    return pd.read_csv(path, names=names, usecols=range(4), dtype={"user_id": str}).assign(
+        liked=True, app_id=NO_APP_ID
+    )
 
 
 def plays(user_id, game, value):
-    return pd.DataFrame({"user_id": user_id, "game": game, "action": "play", "value": value, "liked": True})
+    return pd.DataFrame(
+        {"user_id": user_id, "game": game, "action": "play", "value": value, "liked": True}
+    ).assign(app_id=NO_APP_ID)
 
 
 def findings(new, old=None, **limits):
-    found = check_export(to_pairs(new), None if old is None else to_pairs(old), ExportLimits(**limits))
+    found = check_export(
+        to_interactions(new), None if old is None else to_interactions(old), ExportLimits(**limits)
+    )
     return {finding.name: finding for finding in found}
 
 
@@ -74,11 +82,10 @@ def test_the_docs_list_every_check_and_limit():
 
 
 def test_a_baseline_from_parquet_may_have_more_columns_and_another_order(log, tmp_path):
-    pairs = to_pairs(log)
+    pairs = to_interactions(log)
     pairs.assign(stars=3).sample(frac=1, random_state=0).to_parquet(tmp_path / "baseline.parquet")
     stored = pd.read_parquet(tmp_path / "baseline.parquet")
-    for baseline in (stored, stored.astype({"user_id": "str", "game": "str"})):
-        assert all(finding.passed for finding in check_export(pairs, baseline, ExportLimits()))
+    assert all(finding.passed for finding in check_export(pairs, stored, ExportLimits()))
 
 
 def test_a_log_of_one_row_can_be_checked():

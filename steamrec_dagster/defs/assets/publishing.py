@@ -6,7 +6,7 @@ import pandas as pd
 
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.defs.assets.models import training
-from steamrec_dagster.defs.gate import Checked, gated
+from steamrec_dagster.defs.gate import gated
 from steamrec_dagster.defs.run import Run
 from steamrec_dagster.evaluation.backtest import Backtest, look_back
 from steamrec_dagster.evaluation.choice import BASELINE, choose
@@ -20,12 +20,13 @@ from steamrec_dagster.evaluation.leaderboard import Evaluation
 from steamrec_dagster.evaluation.metrics import PairedDifference
 from steamrec_dagster.evaluation.variety import variety
 from steamrec_dagster.models.champion import RECOMMENDATIONS, Champion, list_everyone
+from steamrec_dagster.steps import Checked
 from steamrec_dagster.store import codec, outputs, versions
 from steamrec_dagster.store.cache_key import cache_key, code_version, made_with
 
 
 @gated("publish", checks=[backtest_holds], blocking=False)
-def backtest(run: Run, ratings: pd.DataFrame) -> Checked:
+def backtest(run: Run, ratings: pd.DataFrame) -> Checked[Any]:
     """Of the games that users have started since the live version, how many were on their lists."""
     result, earlier = Backtest(), {}
     live = versions.baseline(run.store, run.origin)
@@ -43,13 +44,11 @@ def champion(
     run: Run,
     evaluation_report: Evaluation,
     ratings: pd.DataFrame,
-    user_index: pd.DataFrame,
-    game_index: pd.DataFrame,
     game_catalog: pd.DataFrame,
-) -> Checked:
+) -> Checked[Any]:
     """The best recipe on validation data, refitted to the whole log. The live one stays unless beaten."""
     name, why = choose(evaluation_report, run.settings)
-    data = training(run, InteractionMatrix.of(ratings, user_index, game_index), game_catalog)
+    data = training(run, InteractionMatrix.from_ratings(ratings), game_catalog)
     winner = Champion.fit(evaluation_report.recipes, name, data, why)
     lead = PairedDifference.of(evaluation_report.test[name], evaluation_report.test[BASELINE])
     varied = variety(winner.model, data.interactions)
@@ -65,8 +64,6 @@ def champion(
         "evaluation_report",
         "backtest",
         "ratings",
-        "user_index",
-        "game_index",
         "game_catalog",
     ],
 )
@@ -74,8 +71,8 @@ def recommendations(
     run: Run, evaluation_report: Evaluation, backtest: Backtest, **parts: Any
 ) -> versions.Receipt:
     """The champion's list for every user, with reasons. Making this asset publishes a new version."""
-    winner, user_index, game_index = parts["champion"], parts["user_index"], parts["game_index"]
-    lists = list_everyone(winner, parts["ratings"], user_index, game_index, run.settings.top_k)
+    winner, user_ids = parts["champion"], parts["ratings"]["user_id"].cat.categories
+    lists = list_everyone(winner, parts["ratings"], parts["game_catalog"], run.settings.top_k)
     RECOMMENDATIONS.validate(lists, inplace=True)
     baseline = {f"{BASELINE} {name}": value for name, value in evaluation_report.headline(BASELINE).items()}
     draft = versions.Version(
@@ -87,12 +84,12 @@ def recommendations(
         family=winner.model.recipe.family,
         recipe=codec.outline(winner.model.recipe),
         why=winner.why,
-        users=len(user_index),
-        games=len(game_index),
+        users=len(user_ids),
+        games=int(parts["game_catalog"]["in_log"].sum()),
         metrics=evaluation_report.headline(winner.name) | baseline | backtest.figures,
         findings=outputs.current_findings(run.store),
     )
     version = versions.publish(run.store, draft, lists, parts, keep=run.settings.keep_versions)
     run.record.version = version.name
-    preview = versions.read_lists(run.store, version, user_index["user_id"].head(1).tolist())
+    preview = versions.read_lists(run.store, version, user_ids[:1].tolist())
     return versions.Receipt(version.name, len(lists), preview.to_pandas(strings_to_categorical=True))

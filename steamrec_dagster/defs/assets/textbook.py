@@ -2,20 +2,11 @@
 
 import pandas as pd
 
-from steamrec_dagster.data.stars import rate_like_the_textbook
-from steamrec_dagster.defs.gate import Checked, HeldBack, gated
+from steamrec_dagster.defs.gate import HeldBack, gated
 from steamrec_dagster.defs.run import Run
 from steamrec_dagster.evaluation.textbook import TextbookReport, diagnose
 from steamrec_dagster.models.textbook import Textbook, train_textbook
-from steamrec_dagster.schemas import HOUR_RATINGS
 from steamrec_dagster.validation.labels import label_skew
-
-
-@gated("textbook", schema=HOUR_RATINGS, checks=[label_skew], blocking=False)
-def hour_ratings(run: Run, clean_events: pd.DataFrame) -> Checked:
-    """The textbook's labels: every row, purchases too, cut into stars at fixed numbers of hours."""
-    rated = rate_like_the_textbook(clean_events, run.settings.cutoffs)
-    return Checked(rated, [label_skew(rated, run.settings, "WARN")])
 
 
 @gated("textbook")

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from steamrec_dagster.data.identity import logged_titles
+
 Mask = NDArray[np.bool_]
 
 FEW = 5
@@ -24,7 +26,8 @@ class Log:
 
     def __init__(self, pairs: pd.DataFrame) -> None:
         self.user, self.ids, self.sizes = _coded(pairs["user_id"])
-        self.game, self.titles, self.owners = _coded(pairs["game"])
+        self.game, self.game_ids, self.owners = _coded(pairs["game_id"])
+        self.titles = pd.Index(logged_titles(pairs).reindex(self.game_ids))
         self.hours: np.ndarray = pairs["hours"].to_numpy()
         self.bought: Mask = pairs["bought"].to_numpy()
         self.liked: Mask = pairs["liked"].to_numpy()
@@ -44,7 +47,7 @@ class Log:
     def libraries(self) -> np.ndarray:
         """A hash for each user, equal where two users own the same titles, in this log or another."""
         hashes = np.zeros(len(self.ids), np.uint64)
-        np.add.at(hashes, self.user, pd.util.hash_array(self.titles.to_numpy())[self.game])
+        np.add.at(hashes, self.user, pd.util.hash_array(self.game_ids.to_numpy())[self.game])
         return hashes
 
     @cached_property
@@ -63,10 +66,10 @@ class Change:
     def __init__(self, old: Log, new: Log) -> None:
         self.old, self.new = old, new
         self.user_now = new.ids.get_indexer(old.ids)
-        self.title_now = new.titles.get_indexer(old.titles)
+        self.title_now = new.game_ids.get_indexer(old.game_ids)
         """For each old id and title, its position in the new log, or -1."""
         user, game = self.user_now[old.user], self.title_now[old.game]
-        # `to_pairs` sorts by user and game, so the new keys are in order.
+        # `to_interactions` sorts by user and game, so the new keys are in order.
         keys = new.user.astype(np.int64) * len(new.titles) + new.game
         wanted = user * len(new.titles) + game
         found = np.searchsorted(keys, wanted)

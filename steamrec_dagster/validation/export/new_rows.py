@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from steamrec_dagster.sources.schemas import NO_VALUE
-from steamrec_dagster.titles import match_key
+from steamrec_dagster.titles import APP_PREFIX, match_key
 from steamrec_dagster.validation.export.comparison import FEW, Change, Log, Mask, largest, share
 from steamrec_dagster.validation.export.hours import unit_slip
 from steamrec_dagster.validation.export.limits import ExportLimits
@@ -21,12 +21,14 @@ CHECK_THE_NEW_ROWS = "See where the new rows came from, and that they are in hou
 def sound_new_titles(change: Change, limits: ExportLimits) -> Finding:
     """Titles that are new to the log are new games: not known ones respelled, nor ids, nor a null."""
     new = change.new
-    fresh = ~new.titles.isin(change.old.titles)
+    fresh = ~new.game_ids.isin(change.old.game_ids)
     keys, numeric = new.titles.map(match_key), np.asarray(new.titles.str.isdigit())
+    by_title = ~new.game_ids.str.startswith(APP_PREFIX)
     null = fresh & new.titles.isin(NO_VALUE) & (new.owners > 2 * FEW)
     kinds = {
-        "Known games have come in under a second spelling.": fresh & keys.isin(keys[~fresh]),
+        "Known games have come in under a second spelling.": fresh & by_title & keys.isin(keys[~fresh]),
         "The new rows have app ids for titles, or users and games swapped.": fresh
+        & by_title
         & (new.titles.isin(new.ids) | numeric)
         & (share(numeric[~fresh]) < 0.5),
         "A null stands where the title should be, as after a failed join.": null,

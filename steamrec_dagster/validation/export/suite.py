@@ -35,7 +35,7 @@ EXPORT_CHECKS = (*ALONE, *COMPARISONS)
 
 
 def check_export(pairs: pd.DataFrame, baseline: pd.DataFrame | None, limits: ExportLimits) -> list[Finding]:
-    """One finding for each of `EXPORT_CHECKS`. Both frames are as `to_pairs` makes them."""
+    """One finding for each of `EXPORT_CHECKS`. Both frames are as `to_interactions` makes them."""
     log = Log(pairs)
     findings = [check(log, limits) for check in ALONE]
     if baseline is None:

@@ -1,0 +1,69 @@
+"""A game is its id: its app id where the log gives one, and otherwise its normalised title."""
+
+import numpy as np
+import pandas as pd
+
+from steamrec_dagster.titles import APP_PREFIX, UNTITLED_PREFIX, normalize_title
+
+
+def identify_games(events: pd.DataFrame) -> tuple[pd.Categorical, pd.Series]:
+    """The game id of each event, with sorted categories, and the title of each id in that order."""
+    by_spelling = events.groupby(["game", "app_id"], dropna=False, sort=False)
+    spellings = by_spelling.size().reset_index(name="rows").astype({"game": "str"})
+    normalized = spellings["game"].map(normalize_title, na_action="ignore").astype("str")
+
+    # A row with only a title belongs to the app id that other rows give that title.
+    app_id_of_title = spellings["app_id"].groupby(normalized).min()
+    app_ids = spellings["app_id"].fillna(normalized.map(app_id_of_title).astype("Int64"))
+    spellings["game_id"] = game_ids(app_ids, normalized)
+
+    ids = pd.Categorical(spellings["game_id"])
+    usage = spellings.groupby(["game_id", "game"], dropna=False, as_index=False)[["rows"]].sum()
+    commonest_first = usage.sort_values(["rows", "game"], ascending=[False, True])
+    titles = commonest_first.groupby("game_id")["game"].first()
+    untitled = titles.index.to_series().str.replace(APP_PREFIX, UNTITLED_PREFIX)
+    return ids[by_spelling.ngroup().to_numpy()], titles.fillna(untitled)
+
+
+def game_ids(app_ids: pd.Series, normalized_titles: pd.Series) -> pd.Series:
+    return (APP_PREFIX + app_ids.astype("str")).where(app_ids.notna(), normalized_titles)
+
+
+def app_ids_of(ids: pd.Series) -> pd.Series:
+    """The app id in each game id, or null for a game that is known by its title."""
+    return ids.str.extract(f"^{APP_PREFIX}([0-9]{{1,18}})$", expand=False).astype("Int64")
+
+
+def logged_titles(interactions: pd.DataFrame) -> pd.Series:
+    """The log's title for each game, indexed by game id, in the order of the categories."""
+    games = interactions["game_id"].cat
+    any_row = np.zeros(len(games.categories), int)
+    any_row[games.codes] = np.arange(len(interactions))
+    return interactions["game"].iloc[any_row].astype("str").set_axis(games.categories.astype("str"))
+
+
+def with_current_ids(
+    earlier: pd.DataFrame, earlier_games: pd.DataFrame, current: pd.DataFrame
+) -> pd.DataFrame:
+    """The `earlier` interactions, under the ids that their games have in the `current` ones.
+
+    Ids change when a log of titles gains app ids, or loses them. Two app ids are always two games.
+    """
+    titles = logged_titles(current)
+    appeared = titles.drop(earlier["game_id"].cat.categories, errors="ignore")
+    by_title = {normalize_title(title): str(game_id) for game_id, title in appeared.items()}
+    unclaimed = set(appeared.index)
+    vanished = earlier_games[earlier_games["in_log"] & ~earlier_games["game_id"].isin(titles.index)]
+
+    renamed = {}
+    for old_id, app_id, title, other_titles in vanished[
+        ["game_id", "app_id", "title", "other_titles"]
+    ].values:
+        names = [normalize_title(name) for name in [title, *other_titles]]
+        matches = [f"{APP_PREFIX}{app_id}", *(by_title[name] for name in names if name in by_title)]
+        for new_id in matches:
+            if new_id in unclaimed and new_id.startswith(APP_PREFIX) != old_id.startswith(APP_PREFIX):
+                renamed[old_id] = new_id
+                unclaimed.remove(new_id)
+                break
+    return earlier.assign(game_id=earlier["game_id"].cat.rename_categories(renamed))

@@ -98,7 +98,7 @@ def _run(folder: Path, selection: str | None) -> None:
 
     os.chdir(folder)
     os.environ.update(STEAMREC_SOURCE="log.csv", STEAMREC_STORE="store", STEAMREC_KEEP_VERSIONS=str(KEEP))
-    record = materialize(folder, selection, lambda *_: None)
+    record = materialize(folder, selection and [selection], lambda *_: None)
     assert record.outcome == "published", f"{record.verdict} {record.errors}"
 
 

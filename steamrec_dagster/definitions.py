@@ -6,17 +6,15 @@ from datetime import timedelta
 import dagster as dg
 
 from steamrec_dagster.defs import automation
-from steamrec_dagster.defs.assets import events, features, models, publishing, textbook
-from steamrec_dagster.defs.gate import IO, RUN
-from steamrec_dagster.defs.io import store_io
-from steamrec_dagster.defs.run import run_resource
+from steamrec_dagster.defs.assets import champion, events, features, models, publishing, textbook
+from steamrec_dagster.defs.resources import IO_KEY, RUN_KEY, SteamrecResource, StoreIOManager
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings, load_settings, reveal
 from steamrec_dagster.store.root import open_store
 
 
 def build(settings: Settings) -> dg.Definitions:
-    found = dg.load_assets_from_modules([events, textbook, features, models, publishing])
+    found = dg.load_assets_from_modules([events, textbook, features, models, champion, publishing])
     assets = [each for each in found if isinstance(each, dg.AssetsDefinition)]
     # Unchanged sources are skipped, so the age of `raw_events` is the age of the data.
     freshness = dg.FreshnessPolicy.time_window(fail_window=timedelta(hours=max(settings.stale_hours, 1 / 60)))
@@ -28,7 +26,7 @@ def build(settings: Settings) -> dg.Definitions:
         jobs=[dg.define_asset_job(automation.JOB, assets, description="The whole graph.")],
         schedules=[automation.schedule(settings.schedule, running=_has_real_source(settings))],
         sensors=automation.sensors(settings.settle_seconds),
-        resources={RUN: run_resource, IO: store_io},
+        resources={RUN_KEY: SteamrecResource(), IO_KEY: StoreIOManager()},
         # A process for each step would spend longer on imports than on work, and split the run's one alert.
         executor=dg.in_process_executor,
     )

@@ -6,6 +6,7 @@ The asset graph and `steamrec validate` both run `DATA_STEPS`, so they cannot di
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 import pandas as pd
@@ -38,6 +39,10 @@ class Checked(Generic[Value]):
     value: Value
     findings: list[Finding] = field(default_factory=list)
 
+    @property
+    def blocked(self) -> bool:
+        return any(finding.blocks for finding in self.findings)
+
 
 @dataclass(frozen=True)
 class StepContext:
@@ -59,6 +64,9 @@ class Step:
     group: str
     schema: DataFrameSchema
     checks: Sequence[Callable[..., Finding]]
+    blocking: bool = True
+    table: Callable[[Any], pd.DataFrame] | None = None
+    """Picks the table that `schema` describes from an output that holds more."""
 
     @property
     def name(self) -> str:
@@ -106,8 +114,8 @@ def game_catalog(context: StepContext, ratings: pd.DataFrame) -> Checked[pd.Data
 
 
 DATA_STEPS = (
-    Step(clean_events, "ingest", CLEAN_EVENTS, LOG_CHECKS),
-    Step(hour_ratings, "textbook", schemas.HOUR_RATINGS, [label_skew]),
+    Step(clean_events, "ingest", CLEAN_EVENTS, LOG_CHECKS, table=attrgetter("events")),
+    Step(hour_ratings, "textbook", schemas.HOUR_RATINGS, [label_skew], blocking=False),
     Step(ratings, "prepare", schemas.INTERACTIONS, [label_skew]),
-    Step(game_catalog, "prepare", schemas.GAMES, [catalog_match]),
+    Step(game_catalog, "prepare", schemas.GAMES, [catalog_match], blocking=False),
 )

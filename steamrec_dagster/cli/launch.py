@@ -28,6 +28,8 @@ from steamrec_dagster.store import files, outputs, versions
 from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.runs import RunRecord
 
+TEXTBOOK_ASSETS = ["raw_events", "clean_events", "hour_ratings", "textbook_model", "textbook_report"]
+
 
 def run_graph(source: str | None, catalog: str | None) -> bool:
     started = time.monotonic()
@@ -54,7 +56,7 @@ def run_textbook(source: str | None) -> bool:
     source, catalog = open_store(settings).sources(settings)
     with tempfile.TemporaryDirectory(prefix="steamrec-") as folder:
         _export(source=source, catalog=catalog, store=folder, train_textbook="true", alert_urls=" ")
-        record = _materialize(None, "*textbook_report")
+        record = _materialize(None, TEXTBOOK_ASSETS)
         if "textbook_report" not in record.made:
             screen.say(record.verdict, "bold red")
             _explain(record)
@@ -79,7 +81,7 @@ def open_ui(host: str, port: int) -> NoReturn:
     os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *options, "--log-level=warning"])
 
 
-def _materialize(home: Path | None, selection: str | None) -> RunRecord:
+def _materialize(home: Path | None, assets: list[str] | None) -> RunRecord:
     columns = (
         SpinnerColumn(),
         BarColumn(20),
@@ -98,7 +100,7 @@ def _materialize(home: Path | None, selection: str | None) -> RunRecord:
             if progress.disable:
                 screen.say(f"[{done + 1}/{total}] {doing}", console=screen.err)
 
-        return materialize(home, selection, show)
+        return materialize(home, assets, show)
 
 
 def _explain(record: RunRecord) -> None:

@@ -5,7 +5,7 @@ from datetime import timedelta
 import dagster as dg
 
 from steamrec_dagster.alerts.watch import close_abandoned, keep_watch
-from steamrec_dagster.defs.run import CACHE_KEY_TAG, mark_run_failed
+from steamrec_dagster.defs.resources import CACHE_KEY_TAG, forget_killed_run
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings, load_settings
 from steamrec_dagster.sources.listing import survey
@@ -112,4 +112,4 @@ def _require_idle(store: Store, settings: Settings, instance: dg.DagsterInstance
     """Only the lock tells a running run from a killed one. With neither, a tick leaves it alone."""
     if (last := runs.latest(store)) and last.outcome == "running":
         with store.locked():
-            mark_run_failed(close_abandoned(store, settings), instance)
+            forget_killed_run(close_abandoned(store, settings), instance)

@@ -205,7 +205,7 @@ def test_ticks_leave_a_running_run_alone_and_close_a_killed_one(daemon, export, 
     daemon.watchdog()
     daemon.watchdog()
     assert webhook.titles == ["run crashed"]
-    assert daemon.instance.get_run_by_id(id).status == dg.DagsterRunStatus.FAILURE
+    assert daemon.instance.get_run_by_id(id) is None
     assert starts(daemon.schedule())
 
 

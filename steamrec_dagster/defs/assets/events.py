@@ -1,14 +1,16 @@
-"""From the source to rows that can be trusted."""
+"""From the source to rows that can be trusted, and on to the interactions and games."""
 
 import inspect
+from operator import attrgetter
 from typing import Any
 
 import dagster as dg
 import pandas as pd
 
-from steamrec_dagster.defs.gate import gated
-from steamrec_dagster.defs.run import Run
-from steamrec_dagster.sources.quarantine import quarantined_rows
+from steamrec_dagster.defs import metadata
+from steamrec_dagster.defs.gate import gated, input_types_of
+from steamrec_dagster.lifecycle import Run
+from steamrec_dagster.sources.quarantine import reason_counts
 from steamrec_dagster.sources.reader import RawEvents, read_events
 from steamrec_dagster.sources.schemas import QUARANTINED_EVENTS, RAW_EVENTS
 from steamrec_dagster.steps import DATA_STEPS, Checked, Step, StepContext
@@ -18,37 +20,59 @@ from steamrec_dagster.store.source import origin_of, remember, wait_until_settle
 from steamrec_dagster.validation.source import source_is_fresh
 
 
-@gated("ingest", schema=RAW_EVENTS, checks=[source_is_fresh], blocking=False)
+def _describe_source(raw: RawEvents, run: Run) -> dict[str, Any]:
+    notes = {"notes": " ".join(raw.notes)} if raw.notes else {}
+    return {"source": run.origin.source, "fingerprint": raw.fingerprint, "files": len(raw.files), **notes}
+
+
+def _describe_quarantine(quarantined: pd.DataFrame, run: Run) -> dict[str, Any]:
+    reasons = pd.DataFrame(reason_counts(quarantined).items(), columns=["reason", "rows"])
+    return {"reasons": metadata.table(reasons)}
+
+
+@gated(
+    "ingest",
+    table=attrgetter("rows"),
+    schema=RAW_EVENTS,
+    checks=[source_is_fresh],
+    blocking=False,
+    describe=_describe_source,
+)
 def raw_events(run: Run) -> Checked[RawEvents]:
     """The source as it was read, good rows and bad, with its fingerprint."""
     source, catalog = run.store.sources(run.settings)
     if run.automatic:
         wait_until_settled(source, catalog, run.settings)
     raw = read_events(source, catalog, run.settings)
-    changed_at = remember(run.store, origin_of(raw, source), catalog)
-    run.record.origin, run.record.cache_key = origin_of(raw, source), cache_key(raw.fingerprint, run.settings)
+    origin = origin_of(raw, source)
+    changed_at = remember(run.store, origin, catalog)
+    run.record.origin = origin
+    run.record.cache_key = cache_key(raw.fingerprint, run.settings)
     return Checked(raw, [source_is_fresh(changed_at, now(), run.settings)])
 
 
-@gated("ingest", schema=QUARANTINED_EVENTS)
+@gated("ingest", schema=QUARANTINED_EVENTS, describe=_describe_quarantine)
 def quarantined_events(run: Run, raw_events: RawEvents) -> pd.DataFrame:
     """Every row that breaks a rule, with its file, line, text and reasons. Kept if the log is blocked."""
-    return quarantined_rows(raw_events)
+    return raw_events.rejected
 
 
-def data_asset(step: Step) -> dg.AssetsDefinition:
-    def make(run: Run, **inputs: Any) -> Checked[Any]:
-        context = StepContext(run.settings, run.store, run.origin, *run.store.sources(run.settings))
-        return step.run(context, **inputs)
-
-    return gated(
+def _step_asset(step: Step) -> dg.AssetsDefinition:
+    @gated(
         step.group,
         name=step.name,
         description=inspect.getdoc(step.run),
+        inputs=input_types_of(step.run),
+        table=step.table,
         schema=step.schema,
         checks=step.checks,
-        inputs=step.inputs,
-    )(make)
+        blocking=step.blocking,
+    )
+    def asset(run: Run, **inputs: Any) -> Checked[Any]:
+        source, catalog = run.store.sources(run.settings)
+        return step.run(StepContext(run.settings, run.store, run.origin, source, catalog), **inputs)
+
+    return asset
 
 
-data_assets = [data_asset(step) for step in DATA_STEPS]
+step_assets = [_step_asset(step) for step in DATA_STEPS]

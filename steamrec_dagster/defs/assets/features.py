@@ -5,8 +5,9 @@ import pandas as pd
 from steamrec_dagster import schemas
 from steamrec_dagster.data.indexes import index_games, index_users
 from steamrec_dagster.data.split import Split, split_interactions
+from steamrec_dagster.defs.assets import model_metadata
 from steamrec_dagster.defs.gate import gated
-from steamrec_dagster.defs.run import Run
+from steamrec_dagster.lifecycle import Run
 
 
 @gated("prepare", schema=schemas.USER_INDEX)
@@ -21,7 +22,7 @@ def game_index(run: Run, ratings: pd.DataFrame) -> pd.DataFrame:
     return index_games(ratings)
 
 
-@gated("prepare")
+@gated("prepare", table=model_metadata.split_sizes)
 def split(run: Run, ratings: pd.DataFrame) -> Split:
     """A fifth of each user's played games for testing, then a fifth for validation, with add-ons hidden."""
     return split_interactions(ratings, seed=run.settings.seed, max_users=run.settings.max_split_users)

@@ -1,21 +1,24 @@
 """One asset for each family, and their comparison."""
 
 import inspect
+from operator import attrgetter
 
 import dagster as dg
 import pandas as pd
 
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.data.split import Split
+from steamrec_dagster.defs.assets import model_metadata
 from steamrec_dagster.defs.gate import gated
-from steamrec_dagster.defs.run import Run
 from steamrec_dagster.evaluation.choice import INCUMBENT
 from steamrec_dagster.evaluation.leaderboard import LEADERBOARD, Evaluation, evaluate
 from steamrec_dagster.evaluation.tuning import Candidate, tune
+from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.models.base import ModelConfig, Training
 from steamrec_dagster.models.families import FAMILIES
 from steamrec_dagster.store import codec, versions
 
+DATA: dict[str, type] = {"split": Split, "game_catalog": pd.DataFrame}
 MODELS = [f"{family.family}_model" for family in FAMILIES]
 
 
@@ -24,9 +27,16 @@ def training(run: Run, interactions: InteractionMatrix, game_catalog: pd.DataFra
 
 
 def family_asset(family: type[ModelConfig]) -> dg.AssetsDefinition:
-    inputs = ["split", "game_catalog", *(f"{name}_model" for name in family.needs)]
+    inputs = DATA | {f"{name}_model": Candidate for name in family.needs}
 
-    @gated("models", name=f"{family.family}_model", description=inspect.getdoc(family), inputs=inputs)
+    @gated(
+        "models",
+        name=f"{family.family}_model",
+        description=inspect.getdoc(family),
+        inputs=inputs,
+        table=model_metadata.parameters,
+        describe=model_metadata.describe_candidate,
+    )
     def model(run: Run, split: Split, game_catalog: pd.DataFrame, **needed: Candidate) -> Candidate:
         start = family.built_on({each.model.recipe.family: each.model.recipe for each in needed.values()})
         return tune(start, training(run, split.train, game_catalog), split.validation)
@@ -37,7 +47,13 @@ def family_asset(family: type[ModelConfig]) -> dg.AssetsDefinition:
 family_assets = [family_asset(family) for family in FAMILIES]
 
 
-@gated("publish", schema=LEADERBOARD, inputs=["split", "game_catalog", *MODELS])
+@gated(
+    "publish",
+    schema=LEADERBOARD,
+    inputs=DATA | dict.fromkeys(MODELS, Candidate),
+    table=attrgetter("leaderboard"),
+    describe=model_metadata.describe_evaluation,
+)
 def evaluation_report(
     run: Run, split: Split, game_catalog: pd.DataFrame, **candidates: Candidate
 ) -> Evaluation:

@@ -1,15 +1,18 @@
 """The textbook's branch, which leads to no published list."""
 
+from operator import attrgetter
+
 import pandas as pd
 
+from steamrec_dagster.defs.assets import model_metadata
 from steamrec_dagster.defs.gate import HeldBack, gated
-from steamrec_dagster.defs.run import Run
 from steamrec_dagster.evaluation.textbook import TextbookReport, diagnose
+from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.models.textbook import Textbook, train_textbook
 from steamrec_dagster.validation.labels import label_skew
 
 
-@gated("textbook")
+@gated("textbook", table=model_metadata.textbook_losses, describe=model_metadata.describe_textbook_model)
 def textbook_model(run: Run, hour_ratings: pd.DataFrame) -> Textbook | HeldBack:
     """Two embeddings and one linear layer. Held back by skewed labels, unless `train_textbook` is set."""
     skew = label_skew(hour_ratings, run.settings, "WARN")
@@ -18,7 +21,7 @@ def textbook_model(run: Run, hour_ratings: pd.DataFrame) -> Textbook | HeldBack:
     return train_textbook(hour_ratings, run.settings.seed)
 
 
-@gated("textbook")
+@gated("textbook", table=attrgetter("accuracy"), describe=model_metadata.describe_textbook_report)
 def textbook_report(run: Run, textbook_model: Textbook, hour_ratings: pd.DataFrame) -> TextbookReport:
     """The textbook model by the book's own protocol, and the two reasons why it fails."""
     return diagnose(textbook_model, hour_ratings)

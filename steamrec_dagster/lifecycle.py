@@ -1,7 +1,4 @@
-"""A run's hold on the store, from taking the lock to the report and the alert.
-
-It is a Dagster resource, so it works with no daemon, and its end is the end of the run.
-"""
+"""A run's hold on the store, from taking the lock to the report and the alert."""
 
 import logging
 import sys
@@ -10,14 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-import dagster as dg
-
 from steamrec_dagster.alerts.message import tell_of_run, what_is_live
 from steamrec_dagster.alerts.outbox import Outbox, deliver, flush, read_outbox
-from steamrec_dagster.alerts.watch import KILLED, close_abandoned
+from steamrec_dagster.alerts.watch import close_abandoned
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.parallel import cluster
-from steamrec_dagster.settings import PipelineConfig, Settings, load_settings, reveal
+from steamrec_dagster.settings import Settings, reveal
 from steamrec_dagster.sources.locations import is_url, redact_quoted
 from steamrec_dagster.store import runs, versions
 from steamrec_dagster.store.outputs import Origin
@@ -25,9 +20,6 @@ from steamrec_dagster.store.root import Store, now, open_store
 from steamrec_dagster.store.runs import Outcome, RunRecord
 
 WAITING = "Waiting for another run to finish with the store"
-TROUBLE = "Could not"
-CACHE_KEY_TAG = "steamrec/cache_key"
-"""On runs that a schedule or sensor started: the stamp that it saw."""
 
 
 @dataclass
@@ -36,6 +28,9 @@ class Run:
     store: Store
     record: RunRecord
     automatic: bool
+    """Whether a schedule or a sensor started it."""
+    killed_run_id: str | None = None
+    """The run before this one, if it was killed and this one has closed its record."""
     crashed: bool = False
 
     @property
@@ -46,20 +41,20 @@ class Run:
 
     @contextmanager
     def attempt(self, asset: str) -> Iterator[None]:
-        """Record what stops an asset. What the user can put right becomes a plain message."""
+        """Record what stops an asset, and raise it again without credentials."""
         try:
             yield
         except SteamrecError as error:
             # A network or a disk may do better next time; bad input will not.
             self.crashed |= isinstance(error.__cause__, OSError)
             self.record.errors[asset] = self._without_secrets(str(error))
-            raise dg.Failure(self.record.errors[asset], allow_retries=False) from None
+            raise SteamrecError(self.record.errors[asset]) from None
         except BaseException as error:
             self.crashed = True
             self.record.errors[asset] = self._without_secrets(f"{type(error).__name__}: {error}")
             trace = "".join(traceback.format_exception(error))
             if (harmless := self._without_secrets(trace)) != trace:
-                raise dg.Failure(harmless) from None
+                raise RuntimeError(harmless) from None
             raise
 
     def _without_secrets(self, text: str) -> str:
@@ -68,45 +63,24 @@ class Run:
         return text
 
 
-@dg.resource(
-    description="The store, locked for one run. Settings left out here come from STEAMREC_* variables.",
-    config_schema={
-        name: dg.Field(
-            setting.annotation if setting.annotation in (int, float, bool) else str,
-            is_required=False,
-            description=f"{setting.description} Default: {setting.default!r}.",
-        )
-        for name, setting in PipelineConfig.model_fields.items()
-    },
-)
-def run_resource(context: dg.InitResourceContext) -> Iterator[Run]:
-    assert context.run and context.log and context.instance
-    id, tags = context.run.run_id, context.run.tags
+@contextmanager
+def open_run(settings: Settings, run_id: str, cache_key: str | None, log: logging.Logger) -> Iterator[Run]:
+    """`cache_key` is what a schedule or a sensor saw, and None for a run that a person started."""
     with ExitStack() as exits:
-        try:
-            settings = load_settings(**context.resource_config)
-            store = _take_store(settings, exits, context.log)
-        except SteamrecError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
+        store = _take_store(settings, exits, log)
         # An executor with a process for each step opens the same run again and again.
-        record = runs.find(store, id) or RunRecord(id, cache_key=tags.get(CACHE_KEY_TAG) or None)
+        record = runs.find(store, run_id) or RunRecord(run_id, cache_key=cache_key or None)
         record.outcome = "running"
-        run = Run(settings, store, record, automatic=CACHE_KEY_TAG in tags)
+        run = Run(settings, store, record, automatic=cache_key is not None)
         try:
             with run.attempt("the store"):
-                mark_run_failed(close_abandoned(store, settings), context.instance)
+                run.killed_run_id = close_abandoned(store, settings)
                 runs.save(store, record)
             with run.attempt("the cluster"):
                 exits.enter_context(cluster(reveal(settings.cluster)))
             yield run
         finally:
-            _finish(run, context.log)
-
-
-def mark_run_failed(id: str | None, instance: dg.DagsterInstance) -> None:
-    """Dagster takes a killed run for a running one, which would keep its place in the queue for ever."""
-    if id and (run := instance.get_run_by_id(id)) and not run.is_finished:
-        instance.report_run_failed(run, KILLED)
+            _finish(run, log)
 
 
 def _take_store(settings: Settings, exits: ExitStack, log: logging.Logger) -> Store:
@@ -143,9 +117,9 @@ def _finish(run: Run, log: logging.Logger) -> None:
         try:
             do()
         except Exception as error:  # None of these may undo a run, or keep the others from being done.
-            troubles.append(f"{TROUBLE} {duty}: {type(error).__name__}: {error}")
+            troubles.append(f"Could not {duty}: {type(error).__name__}: {error}")
     for trouble in troubles:
-        log.warning(trouble)
+        log.error(trouble)
     log.info(f"{record.verdict} Report: {runs.report_of(store, record)}")
 
 

@@ -1,0 +1,84 @@
+"""The table of each asset that is not a DataFrame, and what else the UI shows of it."""
+
+from typing import Any
+
+import pandas as pd
+
+from steamrec_dagster.data.split import Split
+from steamrec_dagster.defs import metadata
+from steamrec_dagster.evaluation.backtest import Backtest
+from steamrec_dagster.evaluation.leaderboard import Evaluation
+from steamrec_dagster.evaluation.textbook import TextbookReport
+from steamrec_dagster.evaluation.tuning import Candidate
+from steamrec_dagster.lifecycle import Run
+from steamrec_dagster.models.champion import Champion
+from steamrec_dagster.models.factorization import FactorizationModel
+from steamrec_dagster.models.textbook import Textbook
+from steamrec_dagster.store import codec, outputs
+
+
+def split_sizes(split: Split) -> pd.DataFrame:
+    parts = {
+        "train": split.train,
+        "validation": split.validation.ground_truth,
+        "test": split.test.ground_truth,
+    }
+    return pd.DataFrame(
+        [{"part": name, "users": len(part), "pairs": len(part.games)} for name, part in parts.items()]
+    )
+
+
+def parameters(value: Candidate | Champion) -> pd.DataFrame:
+    flat = pd.json_normalize(codec.outline(value.model.recipe)).filter(regex=r"^[^$]*$")
+    return flat.iloc[0].astype(str).rename_axis("setting").reset_index(name="value")
+
+
+def backtest_counts(backtest: Backtest) -> pd.DataFrame:
+    return pd.DataFrame(
+        [{"started": backtest.started, "listed": backtest.listed, "popular": backtest.popular}]
+    )
+
+
+def textbook_losses(model: Textbook) -> pd.DataFrame:
+    return pd.DataFrame({"mean loss": model.mean_losses, "last batch": model.last_losses})
+
+
+def describe_candidate(candidate: Candidate, run: Run) -> dict[str, Any]:
+    model = candidate.model
+    shown: dict[str, Any] = {}
+    if candidate.trials:
+        shown |= {"trials": len(candidate.trials), "best validation ndcg@20": max(candidate.trials)}
+    if model.losses:
+        curve = metadata.image(metadata.plots().training_curve(model.losses))
+        shown |= {"final loss": float(model.losses[-1]), "training curve": curve}
+    if isinstance(model, FactorizationModel):
+        from steamrec_dagster.report.game_map import game_map  # Imports Matplotlib.
+
+        if drawn := game_map(model, outputs.get(run.store, "game_catalog")):
+            shown["map of the games"] = metadata.image(drawn)
+    return shown
+
+
+def describe_evaluation(evaluation: Evaluation, run: Run) -> dict[str, Any]:
+    board = evaluation.leaderboard
+    top = board.query("split == 'test' and segment == 'all' and metric == 'ndcg' and k == 10")
+    shown = {"preview": metadata.table(top.sort_values("value", ascending=False)), "note": evaluation.note}
+    if len(top):
+        shown["recall against precision"] = metadata.image(metadata.plots().recall_against_precision(board))
+    return shown | {f"{model} ndcg@10": ndcg for model, ndcg in zip(top["model"], top["value"], strict=True)}
+
+
+def describe_champion(champion: Champion, run: Run) -> dict[str, Any]:
+    return {"family": champion.model.recipe.family, "why": champion.why}
+
+
+def describe_backtest(backtest: Backtest, run: Run) -> dict[str, Any]:
+    return backtest.figures
+
+
+def describe_textbook_model(model: Textbook, run: Run) -> dict[str, Any]:
+    return {"training curve": metadata.image(metadata.plots().training_curve(model.mean_losses))}
+
+
+def describe_textbook_report(report: TextbookReport, run: Run) -> dict[str, Any]:
+    return {"diagnosis": " ".join(report.diagnoses)}

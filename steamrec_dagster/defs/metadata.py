@@ -1,0 +1,72 @@
+"""What the Dagster UI shows of assets and checks. Titles go in tables and text, never in Markdown."""
+
+import json
+import re
+from types import ModuleType
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+from pandera.pandas import DataFrameSchema
+
+from steamrec_dagster.lifecycle import Run
+from steamrec_dagster.store import runs
+from steamrec_dagster.validation.finding import Finding
+
+PREVIEW_ROWS = 10
+SYNTHETIC = "The synthetic sample: its users and titles are invented."
+
+
+def of_schema(schema: DataFrameSchema | None) -> dict[str, Any]:
+    if schema is None:
+        return {}
+    columns = [
+        dg.TableColumn(name, str(column.dtype), column.description) for name, column in schema.columns.items()
+    ]
+    return {"dagster/column_schema": dg.TableSchema(columns)}
+
+
+def of_table(frame: pd.DataFrame, run: Run) -> dict[str, Any]:
+    """What every asset shows."""
+    label = {"synthetic": SYNTHETIC} if run.origin.synthetic else {}
+    return label | {
+        "dagster/row_count": len(frame),
+        "preview": table(frame.head(PREVIEW_ROWS)),
+        "report": dg.MetadataValue.path(str(runs.report_of(run.store, run.record))),
+    }
+
+
+def of_finding(finding: Finding) -> dict[str, Any]:
+    """Numbers are floats, which Dagster charts over runs."""
+    numbers = {"value": finding.value, "limit": finding.limit, **finding.figures}
+    shown: dict[str, Any] = {name: float(number) for name, number in numbers.items() if number is not None}
+    if finding.name == "label_skew":
+        shown = {"histogram": image(plots().label_histogram(finding))} | shown
+    if not finding.passed:
+        examples = finding.examples and table(pd.DataFrame({"example": finding.examples}))
+        explanation = {"cause": finding.cause, "examples": examples, "advice": finding.advice}
+        shown |= {name: part for name, part in explanation.items() if part}
+    return shown
+
+
+def table(frame: pd.DataFrame) -> dg.TableMetadataValue:
+    """By way of JSON, since a record may hold only plain values."""
+    flat = frame.astype({name: "str" for name, dtype in frame.dtypes.items() if dtype == "object"})
+    records = json.loads(flat.to_json(orient="records", date_format="iso", double_precision=4))
+    columns = [dg.TableColumn(str(name), str(dtype)) for name, dtype in frame.dtypes.items()]
+    return dg.MetadataValue.table([dg.TableRecord(record) for record in records], dg.TableSchema(columns))
+
+
+def image(uri: str) -> dg.MarkdownMetadataValue:
+    return dg.MetadataValue.md(f"![plot]({uri})")
+
+
+def escape_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|~#&!]", r"\\\g<0>", text)
+
+
+def plots() -> ModuleType:
+    """Matplotlib is slow to import, and loading the definitions draws nothing."""
+    from steamrec_dagster.report import plots
+
+    return plots

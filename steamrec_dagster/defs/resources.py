@@ -1,0 +1,79 @@
+"""The two resources: one holds the store for a run, and one lets anyone read it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+from pydantic import Field, PrivateAttr, create_model
+
+from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.lifecycle import Run, open_run
+from steamrec_dagster.settings import PipelineConfig, load_settings
+from steamrec_dagster.store import outputs
+from steamrec_dagster.store.root import open_store
+
+RUN_KEY = "steamrec"
+IO_KEY = "steamrec_io"
+CACHE_KEY_TAG = "steamrec/cache_key"
+"""On runs that a schedule or a sensor started: the cache key that it saw."""
+
+logger = dg.get_dagster_logger("steamrec")
+
+
+def _optional_settings() -> dict[str, Any]:
+    """Each pipeline setting as a field that may be left out, in a type that Dagster's config knows."""
+    fields = {}
+    for name, setting in PipelineConfig.model_fields.items():
+        kind = setting.annotation if setting.annotation in (int, float, bool) else str
+        description = f"{setting.description} Default: {setting.default!r}."
+        fields[name] = (kind | None, Field(None, description=description))
+    return fields
+
+
+_Overrides: Any = create_model("Overrides", __base__=dg.ConfigurableResource, **_optional_settings())
+
+
+class SteamrecResource(_Overrides):
+    """The store, locked for one run. Settings that are left out here come from STEAMREC_* variables."""
+
+    _run: Run = PrivateAttr()
+
+    @property
+    def run(self) -> Run:
+        return self._run
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Any]:
+        """A resource ends when the run does, so the report and the alert need no daemon."""
+        assert context.run and context.instance
+        cache_key = context.run.tags.get(CACHE_KEY_TAG)
+        try:
+            settings = load_settings(**self.model_dump())
+            with open_run(settings, context.run.run_id, cache_key, logger) as self._run:
+                forget_killed_run(self._run.killed_run_id, context.instance)
+                yield self
+        except SteamrecError as error:
+            logger.error(str(error), extra={"fatal": True})
+            raise dg.Failure(str(error), allow_retries=False) from None
+
+
+class StoreIOManager(dg.ConfigurableIOManager):
+    """Loads any steamrec asset as a DataFrame: its last good output, with no run and no lock."""
+
+    def load_input(self, context: dg.InputContext) -> pd.DataFrame:
+        return outputs.read_table(open_store(load_settings()), context.asset_key.path[-1])
+
+    def handle_output(self, context: dg.OutputContext, obj: None) -> None:
+        """The gate has already stored the output, with its findings and under the run's lock."""
+
+
+def forget_killed_run(run_id: str | None, instance: dg.DagsterInstance) -> None:
+    """Dagster takes a killed run for a running one, which would keep its place in the queue for ever.
+
+    Its public API cannot mark a run as failed, so the run is deleted there. The store keeps its record.
+    """
+    run = instance.get_run_by_id(run_id) if run_id else None
+    if run and not run.is_finished:
+        instance.delete_run(run.run_id)

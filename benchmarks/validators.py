@@ -8,15 +8,14 @@ MAX_HOURS = 250_000
 def steamrec():
     from upath import UPath
 
+    from steamrec_dagster.data.events import clean_rows, read_events
     from steamrec_dagster.sources.options import ReadOptions
-    from steamrec_dagster.sources.quarantine import clean_rows, quarantined_rows
-    from steamrec_dagster.sources.reader import read_events
     from steamrec_dagster.store.codec import save
 
     def job(log, out):
         raw = read_events(str(log), None, ReadOptions())
         save(clean_rows(raw), UPath(out), "good")
-        save(quarantined_rows(raw), UPath(out), "bad")
+        save(raw.rejected, UPath(out), "bad")
         return len(raw.rejected)
 
     return job

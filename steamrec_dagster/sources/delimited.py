@@ -1,141 +1,176 @@
-"""CSV and its kin: one look at the first lines, and then a block of lines at a time."""
+"""CSV and its kin. PyArrow parses the records; this module keeps each one's line and text.
 
+PyArrow refuses a whole block for one malformed line, and lets a stray quote swallow the lines below it.
+Where either happens, `csv_syntax` sets the malformed lines aside, and PyArrow parses the rest.
+"""
+
+import csv
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from pyarrow import csv as arrow_csv
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.parallel import parallel_map
-from steamrec_dagster.sources.layouts import HEAD, Layout, find_layout, names_known
-from steamrec_dagster.sources.options import ReadOptions, column_mapping
-from steamrec_dagster.sources.records import (
-    FAULTS,
-    LONGEST_QUOTE,
-    Block,
-    Cells,
-    line_starts,
-    parse_block,
-    split,
-)
-from steamrec_dagster.sources.values import coded, constant
+from steamrec_dagster.sources import csv_syntax
+from steamrec_dagster.sources.layouts import HEAD_ROWS, Layout, find_layout, is_header
+from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.table import CHUNK_BYTES, Batch, Table, located, rejects
 
-BLOCK = 4_000_000
-_SEPARATORS = "\t;|,"  # In a tie the comma loses, since titles and decimals have commas too.
+SEPARATORS = "\t;|,"  # In a tie the comma loses, since titles and decimals have commas too.
+LONGEST_CELL = 1000  # Lines. A quote that stays open for longer is a stray one.
+HOLE = b"\0" * 4
 
 
-def look(path: Path, options: ReadOptions) -> Layout:
-    with path.open(encoding=options.encoding) as text:
-        lines = [line.lstrip("\ufeff") for _ in range(HEAD) if (line := _line(text, options))]
-    tables = {mark: [[cell.strip() for cell in split(line, mark)] for line in lines] for mark in _SEPARATORS}
+class DelimitedTable(Table):
+    def __init__(self, name: str, path: Path, options: ReadOptions, previous: Layout | None) -> None:
+        """`previous` is the layout of the file before, which the parts of an export share."""
+        self.name = name
+        self.path = path
+        self.options = options
+        with path.open(encoding=options.encoding) as file:
+            lines = (line.lstrip("\ufeff") for line in self._lines(file))
+            first = next(lines, "")
+            if previous and previous.separator and previous.fits(split(first, previous.separator)):
+                self.layout = previous
+            else:
+                self.layout = _find_layout([first, *islice(lines, HEAD_ROWS)], options)
+
+    def chunks(self) -> Iterator["Block"]:
+        with self.path.open(encoding=self.options.encoding) as file:
+            for _ in range(self.layout.skip):
+                file.readline()
+            while data := self._whole_records(file):
+                first_line = self.layout.skip + self.records + 1
+                self.records += _count(data, "\n")
+                self.has_hole |= 0 in data and HOLE in data  # One byte is found far sooner than a run.
+                if not data.endswith(b"\n"):
+                    data += b"\n"
+                    self.records += 1
+                    self.unfinished_line = self.layout.skip + self.records
+                yield Block(data, first_line, self.name, self.layout)
+
+    def _whole_records(self, file: TextIO) -> bytes:
+        """The next block as UTF-8. It ends with a line, and not within a quoted cell."""
+        lines = self._lines(file)
+        data = (file.read(CHUNK_BYTES) + next(lines, "")).removeprefix("\ufeff").encode()
+        if _count(data, '"') % 2:
+            rest = []
+            for line in islice(lines, LONGEST_CELL):
+                rest.append(line)
+                if line.count('"') % 2:
+                    break
+            data += "".join(rest).encode()
+        self._require_short_lines(data)
+        return data
+
+    def _lines(self, file: TextIO) -> Iterator[str]:
+        while line := file.readline(self.options.max_line_length + 1):
+            self._require_short_lines(line.encode())
+            yield line
+
+    def _require_short_lines(self, data: bytes) -> None:
+        limit = self.options.max_line_length
+        start = 0
+        while start + limit < len(data):
+            start = data.rfind(b"\n", start, start + limit + 1) + 1
+            if not start:
+                raise SteamrecError(f"has a line longer than {limit:,} bytes (STEAMREC_MAX_LINE_LENGTH).")
+
+
+@dataclass(frozen=True)
+class Block:
+    data: bytes
+    """Whole lines of UTF-8, each ending in a line feed."""
+    first_line: int
+    file: str
+    layout: Layout
+
+    @property
+    def size(self) -> int:
+        return len(self.data)
+
+    def parse(self) -> Batch:
+        line_ends = np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\n"))
+        offsets = np.append(0, line_ends + 1)
+        return self._parse_sound_lines(offsets) or self._parse_around_faults(offsets)
+
+    def _parse_sound_lines(self, offsets: np.ndarray) -> Batch | None:
+        """The usual case, in which each line is one well-formed record. Otherwise None."""
+        text = csv_syntax.cut(self.data, offsets)
+        try:
+            cells = read_cells(self.data, self.layout)
+        except pa.ArrowInvalid:
+            return None
+        if len(cells) != len(text) or csv_syntax.leaves_quote_open(text[-1].as_py(), self.layout):
+            return None
+        columns = {role: cells[role].combine_chunks() for role in self.layout.roles}
+        if any(
+            pc.any(pc.match_substring_regex(each.dictionary, '^ +"')).as_py() for each in columns.values()
+        ):
+            return None  # To PyArrow, a quote after a space is part of the value.
+        lines = self.first_line + np.arange(len(text))
+        return Batch(self.layout, located(columns | {"text": text}, self.file, lines))
+
+    def _parse_around_faults(self, offsets: np.ndarray) -> Batch:
+        starts = csv_syntax.record_starts(self.data, offsets, self.layout)
+        lines = self.first_line + starts
+        text = csv_syntax.cut(self.data, np.append(offsets[starts], offsets[-1]))
+        faults = csv_syntax.faults(text, self.layout)
+        sound = np.asarray(faults.is_null())
+        cells = read_cells(csv_syntax.join(text.filter(sound), self.layout), self.layout)
+        columns = {role: cells[role] for role in self.layout.roles} | {"text": text.filter(sound)}
+        return Batch(
+            self.layout,
+            located(columns, self.file, lines[sound]),
+            rejects(self.file, lines[~sound], text.filter(~sound), faults.drop_null()),
+            skipped=len(offsets) - 1 - len(starts),
+        )
+
+
+def read_cells(data: bytes | pa.Buffer, layout: Layout) -> pa.Table:
+    """A column of text for each role. Ids must not be taken for numbers, and `NA` is a title."""
+    role_at = {position: role for role, position in layout.roles.items()}
+    names = [role_at.get(position, str(position)) for position in range(layout.width)]
+    types = dict.fromkeys(layout.roles, pa.dictionary(pa.int32(), pa.string()))
+    if not len(data):
+        return pa.schema(types).empty_table()
+    return arrow_csv.read_csv(
+        pa.BufferReader(data),
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+        arrow_csv.ParseOptions(delimiter=layout.separator),
+        arrow_csv.ConvertOptions(include_columns=list(types), column_types=types, check_utf8=False),
+    )
+
+
+def split(line: str, separator: str) -> list[str]:
+    """The cells of one of a file's first lines."""
+    reader = csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
+    return [cell.strip() for cell in next(reader)]
+
+
+def _find_layout(lines: list[str], options: ReadOptions) -> Layout:
+    tables = {separator: [split(line, separator) for line in lines] for separator in SEPARATORS}
 
     def fit(separator: str) -> tuple[bool, int]:
-        """The separator reveals a header, or else cuts the most lines into equally many fields."""
+        """The separator reveals a header, or else cuts the most lines into equally many cells."""
         rows = tables[separator]
-        named = any(names_known(row, column_mapping(options.columns)) > 1 for row in rows[:30])
         widths = Counter(map(len, rows))
-        return named, max(((width - 1) * count for width, count in widths.items()), default=0)
+        cuts = max((width - 1) * count for width, count in widths.items())
+        return any(is_header(row, options) for row in rows[:30]), cuts
 
     separator = max(tables, key=fit)
     if not any(map(any, tables[separator])):
         raise SteamrecError("is empty. Export it again.")
-    return find_layout(tables[separator], options.columns, separator)
+    return find_layout(tables[separator], options, separator)
 
 
-def parse(path: Path, layout: Layout, options: ReadOptions) -> pd.DataFrame:
-    """A row for each record, empty ones too: the text of each role, its `line`, and any `fault` of form."""
-    blocks = list(parallel_map(parse_block, _blocks(path, layout, options), layout))
-    if not blocks:
-        return pd.DataFrame({role: constant("", 0) for role in [*layout.roles, "fault"]} | {"line": []})
-    columns = {role: _join([block.cells.pop(role) for block in blocks]) for role in layout.roles}
-    pa.default_memory_pool().release_unused()  # NumPy allocates from here on, and cannot reuse Arrow's.
-    lines = np.concatenate([_numbers(block.lines) for block in blocks])
-    fault = coded(np.concatenate([block.faults for block in blocks]), FAULTS)
-    return pd.DataFrame({**columns, "line": lines, "fault": fault}, copy=False)
-
-
-def original_text(
-    path: Path, layout: Layout, options: ReadOptions, starts: NDArray[np.integer], wanted: NDArray[np.bool_]
-) -> pd.Series:
-    """A second pass for the text of the `wanted` records, of all those that begin on the lines `starts`."""
-
-    def parts() -> Iterator[tuple[bytes, NDArray[np.integer], NDArray[np.integer]]]:
-        for text, lines in _blocks(path, layout, options):
-            first, last = np.searchsorted(starts, np.array([lines.start, lines.stop], starts.dtype))
-            if len(chosen := np.flatnonzero(wanted[first:last])):
-                yield text, starts[first:last] - lines.start, chosen
-
-    return pd.Series(pa.chunked_array(list(parallel_map(_cut_out, parts())), pa.large_string()), dtype="str")
-
-
-def _cut_out(part: tuple[bytes, NDArray[np.integer], NDArray[np.integer]]) -> pa.Array:
-    text, starts, chosen = part
-    bounds = pa.py_buffer(np.append(line_starts(text)[starts], len(text)))
-    records = pa.LargeStringArray.from_buffers(len(starts), bounds, pa.py_buffer(text))
-    return pc.ascii_rtrim(records.take(chosen), "\n")
-
-
-def _numbers(lines: range | list[int]) -> NDArray[np.uint32]:
-    if isinstance(lines, range):
-        return np.arange(lines.start, lines.stop, dtype=np.uint32)
-    return np.array(lines, np.uint32)
-
-
-def _join(blocks: list[Cells]) -> pd.Series:
-    united = pa.concat_arrays([block.spellings for block in blocks]).dictionary_encode()
-    indices = united.indices.to_numpy().astype(np.min_scalar_type(-len(united.dictionary) - 1))
-    renumbered = np.split(indices, np.cumsum([len(block.spellings) for block in blocks[:-1]], dtype=int))
-    ends = np.cumsum([len(block.positions) for block in blocks])
-    positions = np.empty(ends[-1], indices.dtype)
-    for new, block, out in zip(renumbered, blocks, np.split(positions, ends[:-1]), strict=True):
-        new.take(block.positions, out=out, mode="clip")  # Any other mode writes to a copy first.
-    categories = pd.Index(united.dictionary, dtype="str")
-    return pd.Series(pd.Categorical.from_codes(positions, categories, validate=False), copy=False)
-
-
-def _blocks(path: Path, layout: Layout, options: ReadOptions) -> Iterator[Block]:
-    with path.open(encoding=options.encoding) as file:
-        for _ in range(layout.skip):
-            file.readline()
-        first = layout.skip + 1
-        while text := (file.read(BLOCK) + _line(file, options)).encode():
-            if np.count_nonzero(_is(text, '"')) % 2:
-                text += _rest_of_quote(file, options).encode()
-            text = text if text.endswith(b"\n") else text + b"\n"
-            _require_short_lines(text, options)
-            lines = range(first, first + np.count_nonzero(_is(text, "\n")))
-            yield Block(text, lines)
-            first = lines.stop
-
-
-def _is(text: bytes, character: str) -> NDArray[np.bool_]:
-    return np.equal(np.frombuffer(text, np.uint8), ord(character))
-
-
-def _rest_of_quote(file: TextIO, options: ReadOptions) -> str:
-    """The lines up to the one that closes a quote, so that no block ends within a record."""
-    lines = []
-    for _ in range(LONGEST_QUOTE):
-        lines.append(_line(file, options))
-        if lines[-1].count('"') % 2:
-            break
-    return "".join(lines)
-
-
-def _line(file: TextIO, options: ReadOptions) -> str:
-    line = file.readline(options.max_line_length + 1)
-    _require_short_lines(line.encode(), options)
-    return line
-
-
-def _require_short_lines(text: bytes, options: ReadOptions) -> None:
-    at, limit = 0, options.max_line_length
-    while at + limit < len(text):
-        if not (at := text.rfind(b"\n", at, at + limit + 1) + 1):
-            raise SteamrecError(f"has a line longer than {limit:,} bytes (STEAMREC_MAX_LINE_LENGTH).")
+def _count(data: bytes, character: str) -> int:
+    """`bytes.count`, four times as fast and without holding the interpreter's lock."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))

@@ -1,123 +1,110 @@
-"""From the cells of any layout to events, each with its verdict."""
+"""From a batch of cells, in any layout, to typed events. Nothing is repaired: the row rules come next."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from steamrec_dagster.sources.schemas import NO_TITLE, VALID_ROW
-from steamrec_dagster.sources.tables import Table
-from steamrec_dagster.sources.values import (
-    coded,
-    codes,
-    constant,
-    distinct,
-    identifier,
-    keyword,
-    numbers,
-    respell,
-    rows_where,
-    tidy,
-    without_unused,
-)
+from steamrec_dagster.sources import values
+from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.table import Batch
+from steamrec_dagster.sources.values import per_spelling
 
-UNTITLED = "App "
+UNITS_PER_HOUR = {"hours": 1, "minutes": 60}
 
 
-def judge(table: Table, file: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The table's rows as `RAW_EVENTS`, and the bad ones among them, in order, as `QUARANTINED_EVENTS`."""
-    cells = table.cells
-    rows = _events(cells, table.decimal)
-    reasons = _reasons(rows, cells["fault"])
-    bad = (reasons != "").to_numpy()
-    rows["valid"] = ~bad
-    text = table.original_text(bad) if bad.any() else pd.Series(dtype="str")
-    rejected = pd.DataFrame(
-        {
-            "file": cells["file"].array[bad] if "file" in cells else constant(file, len(text)),
-            "line": cells["line"].to_numpy()[bad].astype(np.int64),
-            "text": text,
-            "reasons": reasons.array[bad],
-        },
-        copy=False,
-    )
-    empty = text.str.fullmatch('[\\s,;|"\x00\x1a\u00a0\ufeff]*').to_numpy()
-    if empty.any():
-        keep = ~bad
-        keep[bad] = ~empty
-        rows, rejected = rows_where(rows, keep), rows_where(rejected, ~empty)
-    return rows, rejected.assign(reasons=without_unused(rejected["reasons"]))
-
-
-def _events(cells: pd.DataFrame, decimal: str) -> pd.DataFrame:
-    absent = constant("", len(cells))
-    time = cells["hours"] if "hours" in cells else cells["minutes"]
-    value = numbers(time, decimal)
-    no_time = _is(respell(time, tidy), "")
-    action = (
-        respell(cells["action"], keyword) if "action" in cells else _implied_action(cells, value, no_time)
-    )
-
-    # A purchase is a flag, however it is written. Any other value stays, to be quarantined.
-    flag = no_time | (value == 0) | (value == 1) if "action" in cells else no_time | (value >= 0)
-    if "minutes" in cells:
-        value /= 60
-    np.putmask(value, _is(action, "purchase") & flag, 1.0)
-
-    game, app_id = respell(cells.get("game", absent), tidy), respell(cells.get("app_id", absent), _app_id)
-    if "app_id" in cells:
-        untitled = _is(game, *NO_TITLE) & ~_is(app_id, "")
-        positions = np.where(untitled, codes(app_id) + np.int32(len(distinct(game))), codes(game))
-        game = coded(positions, pd.concat([distinct(game), UNTITLED + distinct(app_id)]))
-    columns = {
-        "user_id": respell(cells["user_id"], identifier),
-        "game": game,
-        "action": action,
-        "value": pd.Series(value, copy=False),
-        "app_id": app_id,
-        "review": respell(cells.get("review", absent), keyword),
-    }
-    return pd.DataFrame(columns, copy=False)
-
-
-def _app_id(texts: pd.Series) -> pd.Series:
-    return identifier(texts).str.replace(r"^0+([0-9]+)$", r"\1", regex=True)
-
-
-def _implied_action(cells: pd.DataFrame, value: NDArray[np.float64], no_time: NDArray[np.bool_]) -> pd.Series:
-    """With one row per user and game, a game is played if its flag or its hours say so, and else owned."""
-    flags = {role: respell(cells[role], keyword) for role in ("purchase", "play") if role in cells}
-    owned = _is(flags["purchase"], "true") if "purchase" in flags else np.ones(len(cells), bool)
-    if "play" in flags:
-        played, unplayed = _is(flags["play"], "true"), _is(flags["play"], "false", "")
+def to_events(batch: Batch, options: ReadOptions) -> pd.DataFrame:
+    """The columns of `ROW_RULES`, and each row's `file` and `line`."""
+    cells = batch.cells
+    titles, app_ids = game_columns(cells)
+    hours, no_hours = playtime(batch, options)
+    if "action" in cells.column_names:
+        action = per_spelling(cells["action"], values.keywords)
+        is_flag = no_hours | (hours == 0) | (hours == 1 / _units_per_hour(batch))
     else:
-        unplayed = (value == 0) | (no_time & ("purchase" in flags))
-        played = ~unplayed
-    return coded(
-        np.select([played, unplayed & owned], [np.int8(0), np.int8(1)], np.int8(2)), ["play", "purchase", ""]
-    )
+        action = _implied_action(cells, hours, no_hours)
+        is_flag = no_hours | (hours >= 0)
+    events = {
+        "user_id": per_spelling(cells["user_id"], values.identifiers),
+        "game": titles,
+        "app_id": app_ids,
+        "action": action,
+        # A purchase is a flag, however it is written. Any other value stays, to be quarantined.
+        "value": hours.mask((action == "purchase") & is_flag, 1.0),
+        "review": _keywords(cells, "review"),
+        "file": cells["file"].to_pandas(),
+        "line": cells["line"].to_numpy(),
+    }
+    return pd.DataFrame(events, copy=False)
 
 
-def _is(column: pd.Series, *texts: str) -> NDArray[np.bool_]:
-    found = np.zeros(len(column), bool)
-    for code in np.flatnonzero(distinct(column).isin(texts)).tolist():
-        found |= codes(column) == code
-    return found
+def game_columns(cells: pa.Table) -> tuple[pd.Series, pd.Series]:
+    """Titles and app ids. A row with an app id needs no title, and has null for a missing one."""
+    titles = per_spelling(cells["game"], values.tidy) if "game" in cells.column_names else _blank(len(cells))
+    if "app_id" not in cells.column_names:
+        return titles, pd.Series(pd.NA, titles.index, dtype="Int64")
+    app_ids = values.app_ids(cells["app_id"])
+    return titles.mask(titles.isin(values.NO_TITLE) & app_ids.notna()), app_ids
 
 
-def _reasons(rows: pd.DataFrame, fault: pd.Series) -> pd.Series:
-    """Why each row is bad, or "". A malformed row has that reason alone, as its fields mean nothing."""
-    checks = [(check, rows[name]) for name, column in VALID_ROW.columns.items() for check in column.checks]
-    checks += [(check, rows) for check in VALID_ROW.checks]
-    failed: list[str] = []
-    broken = np.zeros(len(rows), np.int16)  # A bit for each of the `failed` checks.
-    for check, subject in checks:
-        if not (result := check(subject)).check_passed:
-            broken[~result.check_output.to_numpy()] |= 1 << len(failed)
-            failed.append(check.error)
-    spelled = [
-        "; ".join(reason for bit, reason in enumerate(failed) if bits >> bit & 1)
-        for bits in range(1 << len(failed))
-    ]
-    malformed = ~_is(fault, "")
-    broken[malformed] = codes(fault)[malformed] + np.int16(len(spelled))
-    return coded(broken, [*spelled, *distinct(fault)])
+def playtime(batch: Batch, options: ReadOptions) -> tuple[pd.Series, pd.Series]:
+    """The hours of each row, and whether its cell is empty."""
+    cells = batch.cells[_unit(batch)]
+    decimal = options.decimal
+    # Thousands points come with semicolons or decimal commas. Without either, 1.250 is not in doubt.
+    if decimal == "auto" and batch.layout.separator != ";" and not _has_commas(cells):
+        decimal = "point"
+    hours = values.numbers(cells, decimal) / _units_per_hour(batch)
+    if values.is_numeric(cells) or not hours.hasnans:
+        return hours, hours.isna()
+    return hours, per_spelling(cells, lambda texts: values.tidy(texts) == "")
+
+
+def original_text(batch: Batch, chosen: np.ndarray) -> pa.ChunkedArray:
+    """The chosen rows as they were written. A typed row is shown as its cells between commas."""
+    if "text" in batch.cells.column_names:
+        return batch.cells["text"].filter(chosen)
+    rows = batch.cells.select(list(batch.layout.roles)).filter(chosen)
+    texts = [pa.array(per_spelling(cells, lambda texts: texts)).cast(pa.string()) for cells in rows.columns]
+    return pa.chunked_array([pc.binary_join_element_wise(*texts, ",")]).cast(pa.large_string())
+
+
+def is_blank(text: pd.Series) -> pd.Series:
+    """A line of nothing but separators and spaces is not a record."""
+    return text.str.fullmatch('[\\s,;|"\x00\x1a\u00a0\ufeff]*')
+
+
+def _unit(batch: Batch) -> str:
+    return next(unit for unit in UNITS_PER_HOUR if unit in batch.cells.column_names)
+
+
+def _units_per_hour(batch: Batch) -> int:
+    return UNITS_PER_HOUR[_unit(batch)]
+
+
+def _has_commas(cells: pa.ChunkedArray) -> bool:
+    return not values.is_numeric(cells) and bool(values.spellings(cells).str.contains(",").any())
+
+
+def _keywords(cells: pa.Table, role: str) -> pd.Series:
+    return per_spelling(cells[role], values.keywords) if role in cells.column_names else _blank(len(cells))
+
+
+def _blank(rows: int) -> pd.Series:
+    return pd.Series(pd.Categorical.from_codes(np.zeros(rows, np.int8), pd.Index([""])))
+
+
+def _implied_action(cells: pa.Table, hours: pd.Series, no_hours: pd.Series) -> pd.Series:
+    """With one row per user and game, a game is played if its flag or its hours say so, and else owned."""
+    has_purchase_flag = "purchase" in cells.column_names
+    if "play" in cells.column_names:
+        flag = _keywords(cells, "play")
+        played = flag == "true"
+        owned = flag.isin(["false", ""])
+    else:
+        owned = (hours == 0) | (no_hours & has_purchase_flag)
+        played = ~owned
+    if has_purchase_flag:
+        owned &= _keywords(cells, "purchase") == "true"
+    codes = np.select([played, owned], [0, 1], default=2)
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(["play", "purchase", ""])))

@@ -30,6 +30,8 @@ class File:
     name: str
     """What to call it in messages, which holds none."""
     modified: float | None = None
+    size: int = 0
+    """In bytes, where the listing gives it."""
 
     @property
     def is_json(self) -> bool:

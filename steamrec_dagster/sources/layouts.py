@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.sources.clues import (
+from steamrec_dagster.sources.headerless import (
+    Cells,
     Roles,
-    Row,
     action_column,
-    by_content,
     is_action,
     is_fraction,
     is_number,
     is_word,
+    roles_by_content,
 )
-from steamrec_dagster.sources.options import MAPPABLE, column_mapping
+from steamrec_dagster.sources.options import MAPPABLE, ReadOptions, column_mapping
 
 # Headers are compared on their letters and digits alone. Of several matches, the one listed first wins.
 ALIASES = {
@@ -43,7 +43,7 @@ ALIASES = {
     "positive": "positiveratings positive",
     "negative": "negativeratings negative",
 }
-HEAD = 500
+HEAD_ROWS = 500
 """How many rows it takes to tell a layout."""
 
 _NAMES = {alias for aliases in ALIASES.values() for alias in aliases.split()}
@@ -56,16 +56,28 @@ Kind = Literal["log", "catalog", "unrelated", "unknown"]
 @dataclass(frozen=True)
 class Layout:
     roles: Roles
-    header: Row
+    header: Cells
     """Empty if there is none."""
-    skip: int
-    """Lines above the first row."""
     width: int
+    skip: int = 0
+    """Lines above the first row."""
     separator: str = ""
 
     @property
     def kind(self) -> Kind:
         return _kind(self.roles)
+
+    @property
+    def lines_above(self) -> int:
+        """The lines of any title above the table."""
+        return max(self.skip - bool(self.header), 0)
+
+    def fits(self, first_row: Cells) -> bool:
+        """Whether a file that starts with `first_row` has this layout too."""
+        if self.header:
+            return self.skip == 1 and first_row == self.header
+        has_actions = len(first_row) == self.width and "action" in self.roles
+        return self.skip == 0 and has_actions and is_action(first_row[self.roles["action"]])
 
     def not_a_log(self) -> SteamrecError:
         needs = {"user_id": {"user_id"}, "game": {"game", "app_id"}, "hours": _TIME}
@@ -77,9 +89,9 @@ class Layout:
         )
 
 
-def find_layout(rows: list[Row], columns: str, separator: str = "") -> Layout:
+def find_layout(rows: list[Cells], options: ReadOptions, separator: str = "") -> Layout:
     """The layout of a table that starts with `rows`. A table with no separator has a header."""
-    mapping = column_mapping(columns)
+    mapping = column_mapping(options.columns)
     start, has_header = _top(rows, mapping) if separator else (0, True)
     header = rows[start] if has_header else []
     body = [row for row in rows[start + has_header :] if any(row)]
@@ -97,10 +109,14 @@ def find_layout(rows: list[Row], columns: str, separator: str = "") -> Layout:
         _require_unit(header[at], cells[at])
     if "user_id" in roles:  # A log's prices and tags are extra columns like any other.
         roles = {role: at for role, at in roles.items() if role in MAPPABLE}
-    return Layout(roles, header, start + has_header, width, separator)
+    return Layout(roles, header, width, skip=start + has_header, separator=separator)
 
 
-def names_known(row: Row, mapping: dict[str, str]) -> int:
+def is_header(row: Cells, options: ReadOptions) -> bool:
+    return names_known(row, column_mapping(options.columns)) > 1
+
+
+def names_known(row: Cells, mapping: dict[str, str]) -> int:
     """How many cells of `row` are the name of a column."""
     known = _NAMES | {_key(column) for column in mapping.values() if not column.isdigit()}
     return sum(_key(cell) in known and not is_action(cell) for cell in row)
@@ -115,7 +131,7 @@ def _kind(roles: Roles) -> Kind:
     return "catalog" if "game" in roles and len(roles) > 1 else "unrelated"
 
 
-def _top(rows: list[Row], mapping: dict[str, str]) -> tuple[int, bool]:
+def _top(rows: list[Cells], mapping: dict[str, str]) -> tuple[int, bool]:
     """The index of the table's first line, below any title, and whether that line is a header."""
     events = (at for at, row in enumerate(rows) if any(map(is_action, row)) and any(map(is_number, row)))
     above = range(min(next(events, 30) + 1, len(rows)))
@@ -134,20 +150,20 @@ def _top(rows: list[Row], mapping: dict[str, str]) -> tuple[int, bool]:
     return start, numbered or not any(is_number(cell) or is_action(cell) for cell in first)
 
 
-def _width(header: Row, body: list[Row]) -> int:
+def _width(header: Cells, body: list[Cells]) -> int:
     """Fields per row. Rows may outnumber or fall short of the header by columns that say nothing."""
     usual = Counter(map(len, body)).most_common(1)[0][0] if body else len(header)
     surplus = {cell for row in body if len(row) == usual for cell in row[len(header) :]}
     return usual if not header or (surplus <= {"", "0"} and not any(header[usual:])) else len(header)
 
 
-def _recognise(header: Row, cells: list[Row]) -> Roles:
+def _recognise(header: Cells, cells: list[Cells]) -> Roles:
     roles = _by_name(header, cells)
     if (action := action_column(cells)) is not None:
         roles = {role: at for role, at in roles.items() if at != action} | {"action": action}
     if "play" in roles and not roles.keys() & _TIME:
         roles["hours"] = roles.pop("play")  # The log pivoted by action.
-    guess = by_content(cells, action)
+    guess = roles_by_content(cells)
     if _kind(roles) == "log" or not guess or not roles.items() <= guess.items():
         return roles
     # An unknown name may be that of a rating or a count, so it takes actions and fractions to overrule it.
@@ -155,7 +171,7 @@ def _recognise(header: Row, cells: list[Row]) -> Roles:
     return guess if convincing or not any(map(is_word, header)) else roles
 
 
-def _by_name(header: Row, cells: list[Row]) -> Roles:
+def _by_name(header: Cells, cells: list[Cells]) -> Roles:
     keys = [_key(name) for name in header]
     if "id" in keys and len(set(ids := cells[keys.index("id")])) == len(ids):
         keys[keys.index("id")] = ""  # It numbers the rows, not the users.
@@ -166,7 +182,7 @@ def _by_name(header: Row, cells: list[Row]) -> Roles:
     return roles
 
 
-def _mapped(roles: Roles, mapping: dict[str, str], header: Row, width: int) -> Roles:
+def _mapped(roles: Roles, mapping: dict[str, str], header: Cells, width: int) -> Roles:
     keys = [_key(name) for name in header[:width]]
     chosen = {}
     for role, column in mapping.items():
@@ -181,7 +197,7 @@ def _mapped(roles: Roles, mapping: dict[str, str], header: Row, width: int) -> R
     return {role: at for role, at in roles.items() if at not in chosen.values()} | chosen
 
 
-def _require_unit(name: str, column: Row) -> None:
+def _require_unit(name: str, column: Cells) -> None:
     """Steam counts whole minutes and shows tenths of hours, so only a fraction gives the unit away."""
     if _key(name) in _UNITLESS and column and not any(map(is_fraction, column)):
         raise SteamrecError(

@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from email.utils import parsedate_to_datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.sources.exports import current
+from steamrec_dagster.sources.containers import holds_log
+from steamrec_dagster.sources.exports import current_export
 from steamrec_dagster.sources.fetch import (
     SUFFIXES,
     File,
@@ -20,13 +22,9 @@ from steamrec_dagster.sources.fetch import (
     holds_data,
     local_copy,
     reaching,
-    reading,
-    unpacked,
 )
 from steamrec_dagster.sources.locations import is_url, is_web, portable, redact
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.replies import is_other_json
-from steamrec_dagster.sources.tables import look
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 KAGGLE = {
@@ -36,49 +34,55 @@ KAGGLE = {
 
 
 @dataclass(frozen=True)
-class Survey:
+class SourceState:
     fingerprint: str
     modified: float | None
     """When the newest of the source's files was written, in seconds since 1970, if that is known."""
 
 
-def survey(source: str, catalog: str | None, options: ReadOptions) -> Survey:
-    """The fingerprint that `read_events` would give, without parsing any rows."""
+def state_by_content(source: str, catalog: str | None, options: ReadOptions) -> SourceState:
+    """The fingerprint that `read_events` would give. It hashes every file, and parses none."""
     files, catalogs = find_files(source, catalog, options)
-    digests = []
-    for file in files + catalogs:
-        with local_copy(file, options) as path:
-            digests.append(digest(file, path))
-    return Survey(fingerprint(digests), max((file.modified for file in files if file.modified), default=None))
+    digests = [fetch_digest(file, options) for file in files + catalogs]
+    modified = max((file.modified for file in files if file.modified), default=None)
+    return SourceState(fingerprint(digests), modified)
+
+
+def state_by_listing(source: str, catalog: str | None) -> SourceState:
+    """A fingerprint of names and times alone, which reads no file. It is empty if a time is unknown."""
+    files = list_files(source, "log") + (list_files(catalog, "catalog") if catalog else [])
+    times = [file.modified for file in files if file.modified]
+    listing = fingerprint(f"{portable(file.url)} {file.modified}" for file in files)
+    return SourceState(listing if len(times) == len(files) else "", max(times, default=None))
+
+
+Survey = SourceState
+survey = state_by_content
 
 
 def fingerprint(digests: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(sorted(digests)).encode()).hexdigest()
 
 
+def fetch_digest(file: File, options: ReadOptions) -> str:
+    with local_copy(file, options) as path:
+        return digest(file, path)
+
+
 def find_files(source: str, catalog: str | None, options: ReadOptions) -> tuple[list[File], list[File]]:
     """The files to read of the source, and those of the catalogue."""
-
-    def holds_log(file: File) -> bool:
-        with local_copy(file, options) as path, unpacked(file, path, options) as members:
-            return any(is_log(member, options) for member in members)
-
-    catalog = catalog or ("sample" if source == "sample" else None)
-    catalogs = list_files(catalog, "catalog") if catalog else []
+    catalogs = catalog_files(source, catalog)
+    catalog_urls = {file.url for file in catalogs}
     files = list_files(source, "log")
-    beside = [file for file in files if file.url not in {other.url for other in catalogs}]
-    return current(beside or files, holds_log, options), catalogs
+    others = [file for file in files if file.url not in catalog_urls]
+    return current_export(others or files, partial(holds_log, options=options), options), catalogs
 
 
-def is_log(file: File, options: ReadOptions) -> bool:
-    """Whether a plain local file is meant as a log. One that cannot be read is, and will say why if it is."""
-    try:
-        with reading(file.name):
-            if file.is_json:
-                return not is_other_json(file, options)
-            return look(Path(file.url), options).kind in ("log", "unknown")
-    except SteamrecError:
-        return True
+def catalog_files(source: str | None, catalog: str | None) -> list[File]:
+    """The files of the named catalogue. The sample comes with its own."""
+    if source == "sample":
+        catalog = catalog or "sample"
+    return list_files(catalog, "catalog") if catalog else []
 
 
 def list_files(source: str, what: str) -> list[File]:
@@ -106,7 +110,7 @@ def list_files(source: str, what: str) -> list[File]:
         return before + name if same else str(system.unstrip_protocol(name))
 
     return [
-        File(url(name), redact(name.removeprefix(root).lstrip("/")), _modified(info))
+        File(url(name), redact(name.removeprefix(root).lstrip("/")), _modified(info), info["size"] or 0)
         for name, info in sorted(found.items())
     ]
 

@@ -2,73 +2,80 @@
 
 import json
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+import pyarrow as pa
 
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.fetch import File
+from steamrec_dagster.sources.layouts import Layout
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.tables import Table
-from steamrec_dagster.sources.values import as_cells
+from steamrec_dagster.sources.table import Batch, Table, constant, located, rejects
 
-_FIELDS = {"app_id": "appid", "game": "name", "minutes": "playtime_forever"}
+FIELDS = {"app_id": "appid", "game": "name", "minutes": "playtime_forever"}
+LAYOUT = Layout(
+    roles={"app_id": 0, "game": 1, "minutes": 2, "user_id": 3},
+    header=[*FIELDS.values(), "the file's name"],
+    width=4,
+)
+NOT_A_REPLY = "the file is not a whole GetOwnedGames reply"
+
 _ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
 # As browsers and file managers name a copy: `123 (1)`, `123 - Copy`.
 _COPY = re.compile(r"^(\d+)( ?\(\d+\)| (- )?copy.*)$", re.IGNORECASE)
-_NOT_A_REPLY = "the file is not a whole GetOwnedGames reply"
 
 
-def is_other_json(file: File, options: ReadOptions) -> bool:
-    """JSON that is about something else. An error page or an empty file is a reply gone wrong instead."""
+class ReplyTable(Table):
+    """A private profile has no records. A damaged reply is one record, which is rejected."""
+
+    def __init__(self, file: File, options: ReadOptions) -> None:
+        self.name = file.name
+        self.layout = LAYOUT
+        self.user = _COPY.sub(r"\1", file.stem)
+        text = Path(file.url).read_text(options.encoding).lstrip("\ufeff")
+        require_shallow(text, options)
+        try:
+            games = json.loads(text)["response"].get("games", [])
+        except (ValueError, LookupError, TypeError, AttributeError):
+            games = None
+        self.games = games if isinstance(games, list) else [text[:1000]]
+        self.records = len(self.games)
+
+    def chunks(self) -> Iterator[Batch]:
+        lines = 1 + np.arange(len(self.games))
+        text = pa.array([json.dumps({self.user: game}) for game in self.games], pa.large_string())
+        sound = np.array([isinstance(game, dict) for game in self.games], bool)
+        games = [game for game in self.games if isinstance(game, dict)]
+        cells = {
+            role: pa.array([cell_text(game.get(field)) for game in games], pa.string())
+            for role, field in FIELDS.items()
+        }
+        cells |= {"user_id": constant(self.user, len(games)), "text": text.filter(sound)}
+        reasons = constant(NOT_A_REPLY, len(lines) - len(games))
+        yield Batch(
+            self.layout,
+            located(cells, self.name, lines[sound]),
+            rejects(self.name, lines[~sound], text.filter(~sound), reasons),
+        )
+
+
+def is_reply(file: File, options: ReadOptions) -> bool:
+    """False for JSON that is about something else. An error page or an empty file is a reply gone wrong."""
     with Path(file.url).open(encoding=options.encoding) as text:
         start = text.read(1000)
-    return (
-        '"response"' not in start
-        and bool(re.match(r'\ufeff?[\s\[{]+"[^"]*"', start))
-        and not file.stem.isdigit()
-    )
+    is_json = re.match(r'\ufeff?[\s\[{]+"[^"]*"', start)
+    return '"response"' in start or not is_json or file.stem.isdigit()
 
 
-def owned_games(file: File, options: ReadOptions) -> list[Any]:
-    """The entries of a reply, of which a private profile has none. A damaged reply is one entry: its text."""
-    text = Path(file.url).read_text(options.encoding).lstrip("\ufeff")
+def require_shallow(text: str, options: ReadOptions) -> None:
     steps = (1 if bracket in "[{" else -1 for bracket in _ALL_BUT_BRACKETS.sub("", text))
     if any(depth > options.max_json_depth for depth in accumulate(steps)):
         raise SteamrecError(f"is nested more than {options.max_json_depth} deep (STEAMREC_MAX_JSON_DEPTH).")
-    try:
-        games = json.loads(text)["response"].get("games", [])
-    except (ValueError, LookupError, TypeError, AttributeError):
-        games = None
-    return games if isinstance(games, list) else [text[:1000]]
 
 
-def reply_table(replies: dict[File, list[Any]]) -> Table:
-    """Many replies as one table, since a table for each would cost more than reading them."""
-    entries = [(file, at, game) for file, games in replies.items() for at, game in enumerate(games, 1)]
-    games = [game if isinstance(game, dict) else {} for _, _, game in entries]
-    columns = {
-        "file": [file.name for file, _, _ in entries],
-        "fault": ["" if isinstance(game, dict) else _NOT_A_REPLY for _, _, game in entries],
-        **{role: [_cell(game.get(field)) for game in games] for role, field in _FIELDS.items()},
-    }
-    cells = pd.DataFrame({name: as_cells(pd.Series(column, dtype="str")) for name, column in columns.items()})
-    users = np.repeat(
-        [_COPY.sub(r"\1", file.stem) for file in replies], [len(games) for games in replies.values()]
-    )
-    cells = cells.assign(user_id=as_cells(pd.Series(users, dtype="str")), line=[at for _, at, _ in entries])
-
-    def text(wanted: NDArray[np.bool_]) -> pd.Series:
-        chosen = (entries[row] for row in np.flatnonzero(wanted))
-        return pd.Series([json.dumps({file.stem: game}) for file, _, game in chosen], dtype="str")
-
-    return Table(cells, text, "point")
-
-
-def _cell(value: object) -> str:
+def cell_text(value: object) -> str:
     """JSON can spell half a surrogate pair, which no text column can hold."""
     return "" if value is None else str(value).encode(errors="replace").decode()

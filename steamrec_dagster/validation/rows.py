@@ -1,11 +1,13 @@
 """Checks on how many rows survived validation."""
 
+from collections import Counter
+
 import pandas as pd
 
+from steamrec_dagster.data.events import RawEvents
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.quarantine import reason_counts
-from steamrec_dagster.sources.reader import RawEvents
 from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.row_rules import REASON_SEPARATOR
 
 _SEE_THEM = "`steamrec report` shows the rows; `steamrec validate SOURCE --quarantine FILE.csv` exports them."
 
@@ -16,7 +18,7 @@ def rows_valid(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions) -> Fin
         name="rows_valid",
         passed=raw.rejected.empty,
         severity="WARN",
-        summary=f"{len(raw.rejected):,} of {len(raw.rows):,} rows were quarantined; any is a warning.",
+        summary=f"{len(raw.rejected):,} of {raw.records:,} rows were quarantined; any is a warning.",
         value=len(raw.rejected),
         limit=0,
         cause=_reasons(raw.rejected)
@@ -28,7 +30,7 @@ def rows_valid(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions) -> Fin
 
 def quarantined_share(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions) -> Finding:
     """Blocks a log with so many bad rows that the export itself is in doubt."""
-    share, limit = len(raw.rejected) / max(len(raw.rows), 1), options.max_quarantined_share
+    share, limit = len(raw.rejected) / max(raw.records, 1), options.max_quarantined_share
     return Finding(
         name="quarantined_share",
         passed=share <= limit,
@@ -52,19 +54,19 @@ def has_rows(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions) -> Findi
         summary=f"{len(clean):,} rows are clean; at least 1 is needed.",
         value=len(clean),
         limit=1,
-        cause=empty if raw.rows.empty else "Every row was quarantined.",
+        cause="Every row was quarantined." if raw.records else empty,
         advice="Export the log again. If columns were mistaken for one another, set STEAMREC_COLUMNS.",
     )
 
 
 def rows_accounted_for(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions) -> Finding:
-    """Blocks unless every row that was read is either clean or quarantined."""
-    lost = len(raw.rows) - len(clean) - len(raw.rejected)
+    """Blocks unless every record of the source, counted apart from the parser, is clean or quarantined."""
+    lost = raw.records - len(clean) - len(raw.rejected)
     return Finding(
         name="rows_accounted_for",
         passed=lost == 0,
         severity="ERROR",
-        summary=f"{len(raw.rows):,} rows were read: {len(clean):,} clean, {len(raw.rejected):,} quarantined.",
+        summary=f"{raw.records:,} rows were read: {len(clean):,} clean, {len(raw.rejected):,} quarantined.",
         value=lost,
         limit=0,
         cause="These do not add up, which is a fault of steamrec or of its store, not of the log.",
@@ -73,6 +75,14 @@ def rows_accounted_for(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions
 
 
 ROW_CHECKS = (rows_valid, quarantined_share, has_rows, rows_accounted_for)
+
+
+def reason_counts(quarantined: pd.DataFrame) -> dict[str, int]:
+    """How many rows have each reason, the commonest first. A row may have several."""
+    counts: Counter[str] = Counter()
+    for reasons, rows in quarantined["reasons"].value_counts().items():
+        counts.update(dict.fromkeys(str(reasons).split(REASON_SEPARATOR), rows))
+    return {reason: int(rows) for reason, rows in counts.most_common() if rows}
 
 
 def _reasons(rejected: pd.DataFrame) -> str:

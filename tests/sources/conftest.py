@@ -1,9 +1,9 @@
 import pytest
 
+from steamrec_dagster.data.events import clean_rows, read_events
 from steamrec_dagster.sources import schemas
+from steamrec_dagster.sources.catalog import read_catalog
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.quarantine import clean_rows
-from steamrec_dagster.sources.reader import read_events
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def read():
         raw = read_events(str(source), catalog and str(catalog), ReadOptions(**options))
         schemas.RAW_EVENTS.validate(raw.rows)
         schemas.QUARANTINED_EVENTS.validate(raw.rejected)
-        assert len(schemas.CLEAN_EVENTS.validate(clean_rows(raw))) + len(raw.rejected) == len(raw.rows)
+        assert len(schemas.CLEAN_EVENTS.validate(clean_rows(raw))) + len(raw.rejected) == raw.records
         return raw
 
     return read
@@ -37,3 +37,12 @@ def events():
         return list(clean_rows(raw).drop(columns=["app_id", "liked"]).itertuples(index=False, name=None))
 
     return events
+
+
+@pytest.fixture(scope="session")
+def catalog():
+    def catalog(source, named=None, **options):
+        games = read_catalog(source and str(source), named and str(named), ReadOptions(**options))
+        return schemas.GAME_CATALOG.validate(games)
+
+    return catalog

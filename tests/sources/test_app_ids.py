@@ -3,10 +3,10 @@ import json
 import pandas as pd
 import pytest
 
+from steamrec_dagster.data.events import clean_rows
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.library import read_library
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.quarantine import clean_rows
 
 GAMES = """app_id,title,date_release,rating,user_reviews,price_final,price_original
 10,Drift,2012-08-21,Positive,120,4.99,9.99
@@ -27,7 +27,7 @@ def rows(frame):
     return frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
 
 
-def test_reviews_take_their_titles_from_the_catalogue_among_the_files(write, read, tmp_path):
+def test_reviews_and_their_catalogue_are_found_among_the_files(write, read, catalog, tmp_path):
     write("games.csv", GAMES)
     write("users.csv", "user_id,products,reviews\n1,5,2\n")
     write("games_metadata.json", '{"app_id":10,"tags":[]}\n{"app_id":20,"tags":[]}\n')
@@ -39,24 +39,23 @@ def test_reviews_take_their_titles_from_the_catalogue_among_the_files(write, rea
     )
     raw = read(tmp_path)
     assert rows(clean_rows(raw)) == [
-        ["1", "Drift", "play", 36.3, True],
-        ["1", "Drift (20)", "play", 2, False],
-        ["2", "App 30", "purchase", 1, True],
+        ["1", None, 10, "play", 36.3, True],
+        ["1", None, 20, "play", 2, False],
+        ["2", None, 30, "purchase", 1, True],
     ]
     assert raw.rejected["reasons"].tolist() == [
         "the app id is not a whole number; the review is neither true nor false"
     ]
-    assert rows(raw.catalog) == [
+    assert rows(catalog(tmp_path)) == [
         [10, "Drift", 2012, "", "", "", 9.99, 120],
-        [20, "Drift (20)", 2020, "", "", "", 1, 7],
+        [20, "Drift", 2020, "", "", "", 1, 7],
     ]
 
 
-@pytest.mark.parametrize("order", [1, -1])
-def test_an_id_with_two_titles_has_one_name_in_any_order(order, write, read):
-    lines = ["1,10,Drift HD,1", "2,10,Drift,1", "3,10,,1"][::order]
-    raw = read(write("log.csv", "\n".join(["user,appid,name,hours", *lines])))
-    assert clean_rows(raw)["game"].tolist() == ["Drift"] * 3
+def test_a_row_with_an_app_id_needs_no_title(write, read):
+    raw = read(write("log.csv", "user,appid,name,hours\n1,10,Drift,1\n2,010,#N/A,1\n3,,Sea,1\n4,,,1\n"))
+    assert rows(clean_rows(raw)[["game", "app_id"]]) == [["Drift", 10], [None, 10], ["Sea", None]]
+    assert raw.rejected["reasons"].tolist() == ["the game is missing"]
 
 
 @pytest.mark.parametrize(
@@ -66,25 +65,25 @@ def test_an_id_with_two_titles_has_one_name_in_any_order(order, write, read):
         ("Title\nDrift\n", [[None, "Drift", None, "", "", "", None, None]]),
     ],
 )
-def test_a_catalogue_needs_only_titles(text, expected, write, read):
-    assert rows(read(write("log.csv", "1,A,play,1\n"), write("games.csv", text)).catalog) == expected
+def test_a_catalogue_needs_only_titles(text, expected, write, catalog):
+    assert rows(catalog(None, write("games.csv", text))) == expected
 
 
-def test_a_log_is_not_taken_for_a_catalogue(write, read):
+def test_a_log_is_not_taken_for_a_catalogue(write, catalog):
     with pytest.raises(SteamrecError, match=r"log\.csv: is not a catalogue"):
-        read(path := write("log.csv", "user,game,hours\n1,A,1\n"), path)
+        catalog(None, write("log.csv", "user,game,hours\n1,A,1\n"))
 
 
-def test_replies_are_named_for_their_users_and_count_minutes(write, read, events, tmp_path):
+def test_replies_are_named_for_their_users_and_count_minutes(write, read, tmp_path):
     write("20240101.json", reply({"appid": 10, "playtime_forever": 90}, {"appid": 20, "playtime_forever": 0}))
     write("20240102.json", reply({"appid": 10, "name": "Drift [", "playtime_forever": 6}, {"appid": 20}))
     write("3.json", '{"response": {}}')
     write("4.json", '{"response": {"games": [{"app')
     raw = read(tmp_path)
-    assert events(raw) == [
-        ("20240101", "Drift [", "play", 1.5),
-        ("20240101", "App 20", "purchase", 1),
-        ("20240102", "Drift [", "play", 0.1),
+    assert rows(clean_rows(raw).drop(columns="liked")) == [
+        ["20240101", None, 10, "play", 1.5],
+        ["20240101", None, 20, "purchase", 1],
+        ["20240102", "Drift [", 10, "play", 0.1],
     ]
     assert rows(raw.rejected.drop(columns="text")) == [
         ["20240102.json", 2, "the hours are missing or not a number"],
@@ -93,10 +92,10 @@ def test_replies_are_named_for_their_users_and_count_minutes(write, read, events
     assert raw.notes == ["Private or empty profiles: 1."]
 
 
-def test_a_copy_of_a_reply_is_no_new_user(write, read, events, tmp_path):
+def test_a_copy_of_a_reply_is_no_new_user(write, read, tmp_path):
     for name in ("7", "7 (1)", "7 - Copy", "7 copy 2"):
         write(f"{name}.json", reply({"appid": 10, "playtime_forever": 60}))
-    assert set(events(read(tmp_path))) == {("7", "App 10", "play", 1)}
+    assert set(clean_rows(read(tmp_path))["user_id"]) == {"7"}
 
 
 def test_a_folder_of_private_profiles_is_an_empty_log(write, read):

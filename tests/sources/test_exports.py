@@ -3,7 +3,7 @@ import os
 import pytest
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.sources.listing import survey
+from steamrec_dagster.sources.listing import state_by_content
 from steamrec_dagster.sources.options import ReadOptions
 
 
@@ -56,12 +56,12 @@ def test_exports_of_different_days_are_never_merged_unasked(old, new, write, rea
     assert [hours for *_, hours in events(read(tmp_path, files="newest"))] == [2] * 20
 
 
-def test_the_newest_export_goes_by_its_name_and_keeps_its_parts_and_the_catalogue(write, read, tmp_path):
+def test_the_newest_export_goes_by_name_and_keeps_its_parts_and_catalogue(write, read, catalog, tmp_path):
     write("games-2023-05-05.csv", "appid,name\n10,A\n")
     write("2024-02-01-a.csv", "1,A,play,2,0\n")
     write("2024-02-01-b.csv", "2,A,play,2,0\n")
     assert len(read(tmp_path).rows) == 2
     write("2024-01-01-a.csv", "")
     raw = read(tmp_path, files="newest")
-    assert (raw.files, len(raw.catalog)) == (["2024-02-01-a.csv", "2024-02-01-b.csv"], 1)
-    assert survey(str(tmp_path), None, ReadOptions(files="newest")).fingerprint == raw.fingerprint
+    assert (raw.files, len(catalog(tmp_path))) == (["2024-02-01-a.csv", "2024-02-01-b.csv"], 1)
+    assert state_by_content(str(tmp_path), None, ReadOptions(files="newest")).fingerprint == raw.fingerprint

@@ -2,10 +2,9 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
+from steamrec_dagster.data.events import clean_rows, events_from_frame
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.quarantine import clean_rows
-from steamrec_dagster.sources.reader import events_from_frame
 
 EVENTS = [
     ("11", "Café Noir", "purchase", 1),
@@ -152,8 +151,12 @@ def test_a_frame_may_have_no_names_or_an_index_of_users(events):
         events_from_frame(named[["game"]], ReadOptions())
 
 
-def test_the_real_log_is_clean_and_its_folder_supplies_the_catalogue(real_data, read):
-    raw = read(real_data)
+def test_the_real_log_is_clean_and_its_folder_supplies_the_catalogue(real_data, read, catalog):
+    raw = read(real_data / "steam-200k.csv")
     clean = clean_rows(raw)
     assert clean["action"].value_counts().to_dict() == {"purchase": 129_511, "play": 70_489}
-    assert (clean["user_id"].nunique(), clean["game"].nunique(), len(raw.catalog)) == (12_393, 5_153, 27_075)
+    assert (clean["user_id"].nunique(), clean["game"].nunique(), len(catalog(real_data))) == (
+        12_393,
+        5_153,
+        27_075,
+    )

@@ -6,14 +6,15 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from pandera.errors import SchemaError
 
+from steamrec_dagster.data import events as events_module
+from steamrec_dagster.data.events import clean_rows, read_events
 from steamrec_dagster.sources import delimited
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.quarantine import clean_rows, quarantined_rows, reason_counts
 from steamrec_dagster.sources.schemas import CLEAN_EVENTS
+from steamrec_dagster.sources.table import Batch
 from steamrec_dagster.spreadsheet import write_csv
-from steamrec_dagster.validation.rows import ROW_CHECKS
+from steamrec_dagster.validation.rows import ROW_CHECKS, reason_counts
 
 GOOD = {
     "0042,NULL,play,1.5,0": ("0042", "NULL", "play", 1.5),
@@ -53,7 +54,7 @@ seeded = settings(max_examples=25, derandomize=True, deadline=None, suppress_hea
 @pytest.mark.parametrize("row", BAD)
 def test_a_bad_row_keeps_its_place_its_text_and_every_reason(row, write, read):
     raw = read(write("log.csv", f"1,A,play,1,0\n\n{row}\n2,A,play,1,0\n"))
-    assert quarantined_rows(raw).to_numpy().tolist() == [["log.csv", 3, row, BAD[row]]]
+    assert raw.rejected.to_numpy().tolist() == [["log.csv", 3, row, BAD[row]]]
 
 
 def test_awkward_rows_that_are_valid_stay_as_they_are(write, read, events):
@@ -79,7 +80,8 @@ def test_a_log_of_unknown_actions_is_quarantined_rather_than_refused(write, read
 @seeded
 @given(rows=st.lists(st.sampled_from([*GOOD, *BAD, "", ",,"]), max_size=40), block=st.integers(40, 400))
 def test_each_row_lands_once_wherever_blocks_are_cut(rows, block, write, read, events, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK", block)
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", block)
+    monkeypatch.setattr(events_module, "CHUNK_BYTES", 3 * block)
     raw = read(write("log.csv", "\n".join([HEADER, *rows])))
     lines = [2 + sum(above.count("\n") + 1 for above in rows[:at]) for at in range(len(rows))]
     assert events(raw) == [GOOD[row] for row in rows if row in GOOD]
@@ -95,22 +97,20 @@ def test_clean_output_validates_again_unchanged(write, read, events, rows):
     csv.writer(text).writerows([("user", "game", "hours"), *rows])
     first = read(write("log.csv", text.getvalue()))
     again = read(write("clean.csv", clean_rows(first).to_csv(index=False)))
-    assert len(first.rows) == len(rows)
+    assert first.records == len(rows)
     assert again.rejected.empty
     assert events(again) == events(first)
-
-
-def test_the_schema_refuses_a_row_that_slipped_through(write, read):
-    clean = clean_rows(read(write("log.csv", "1,A,play,1\n")))
-    with pytest.raises(SchemaError, match="the game is missing"):
-        CLEAN_EVENTS.validate(clean.assign(game=pd.Categorical([""])))
 
 
 @pytest.mark.parametrize("text", [f"{HEADER}\n", "1,A,play,1,0\n", "1,A,play,1,0\n2,,play,1,0\n"])
 def test_a_raw_log_survives_parquet(text, write, read, events):
     raw = read(write("log.csv", text))
-    frames = {name: getattr(raw, name).to_parquet(index=False) for name in ("rows", "rejected", "catalog")}
-    loaded = dataclasses.replace(raw, **{name: pd.read_parquet(io.BytesIO(b)) for name, b in frames.items()})
+
+    def saved(frame):
+        categorical = dict.fromkeys(frame.select_dtypes("category"), "category")  # Lost if it is empty.
+        return pd.read_parquet(io.BytesIO(frame.to_parquet(index=False))).astype(categorical)
+
+    loaded = dataclasses.replace(raw, rows=saved(raw.rows), rejected=saved(raw.rejected))
     assert events(loaded) == events(raw)
     assert CLEAN_EVENTS.validate(clean_rows(loaded)) is not None
     assert failures(loaded) == failures(raw)
@@ -145,9 +145,33 @@ def test_a_finding_gives_the_reasons_an_example_and_advice(write, read):
         assert part in finding.description
 
 
-def test_a_lost_row_blocks(write, read):
+@pytest.mark.parametrize("name", ["log.csv", "log.parquet"])
+def test_a_parser_that_loses_rows_is_found_out(name, write, monkeypatch):
+    def losing(parse):
+        def parse_every_fourth_row(chunk):
+            batch = parse(chunk)
+            return dataclasses.replace(batch, cells=batch.cells.take(list(range(0, len(batch.cells), 4))))
+
+        return parse_every_fourth_row
+
+    log = pd.DataFrame({"user": range(100), "game": "A", "hours": 2})
+    path = write(name, log.to_csv(index=False) if name == "log.csv" else log.to_parquet())
+    for chunk in (delimited.Block, Batch):
+        monkeypatch.setattr(chunk, "parse", losing(chunk.parse))
+    finding = failures(read_events(str(path), None, ReadOptions()))["rows_accounted_for"]
+    assert (finding.blocks, finding.value) == (True, 75)
+
+
+def test_a_row_lost_after_reading_blocks(write, read):
     raw = read(write("log.csv", "1,A,play,2\n1,B,play,2\n"))
     assert failures(raw, clean_rows(raw)[:1])["rows_accounted_for"].blocks
+
+
+@pytest.mark.parametrize(
+    ("end", "torn"), [("2,B,pl", True), ("\0" * 20 + "\n", True), ("2,B,play,1", False), ("2,B\n", False)]
+)
+def test_half_a_last_line_or_a_hole_marks_a_file_as_torn(end, torn, write, read):
+    assert read(write("log.csv", "1,A,play,2\n" * 3 + end)).torn == (["log.csv"] if torn else [])
 
 
 def test_an_export_keeps_formulas_as_text_and_numbers_as_numbers(tmp_path):

@@ -3,18 +3,19 @@ import bz2
 import gzip
 import io
 import os
-import pickle
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import cloudpickle
 import fsspec
 import pandas as pd
 import pytest
 
+from steamrec_dagster.data import events as events_module
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.sources import parts, reader
-from steamrec_dagster.sources.listing import SAMPLE, survey
+from steamrec_dagster.sources import inventory
+from steamrec_dagster.sources.listing import SAMPLE, state_by_content
 from steamrec_dagster.sources.locations import portable, redact
 from steamrec_dagster.sources.options import ReadOptions
 
@@ -80,8 +81,8 @@ def test_a_url_is_read_and_its_credentials_are_not_kept(url, server, read, event
     raw = read(url.format(server))
     assert events(raw) == EVENTS
     assert "hunter2" not in repr(raw)
-    surveyed = survey(url.format(server), None, ReadOptions())
-    assert (surveyed.fingerprint, surveyed.modified) == (raw.fingerprint, 3600)
+    state = state_by_content(url.format(server), None, ReadOptions())
+    assert (state.fingerprint, state.modified) == (raw.fingerprint, 3600)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ def test_any_fsspec_file_system_serves_folders_and_globs(read, events):
     assert events(read("memory://ingest/")) == events(read("memory://ingest/?.csv")) == EVENTS
 
 
-def test_kaggle_comes_from_its_cache_at_a_pinned_version(write, read, events, tmp_path, monkeypatch):
+def test_kaggle_comes_from_its_cache_at_a_pinned_version(write, read, events, catalog, tmp_path, monkeypatch):
     monkeypatch.setenv("KAGGLEHUB_CACHE", str(tmp_path))
     for handle, name, text in [
         ("tamber/steam-video-games", "steam-200k.csv", LOG),
@@ -130,13 +131,13 @@ def test_kaggle_comes_from_its_cache_at_a_pinned_version(write, read, events, tm
         write(f"datasets/{handle}/versions/3/{name}", text)
         write(f"datasets/{handle}/3.complete", "")
     raw = read("kaggle", "kaggle")
-    assert (events(raw), raw.catalog["title"].tolist()) == (EVENTS, ["A"])
+    assert (events(raw), catalog("kaggle", "kaggle")["title"].tolist()) == (EVENTS, ["A"])
 
 
-def test_the_sample_is_synthetic_wherever_it_lies(write, read):
+def test_the_sample_is_synthetic_wherever_it_lies(write, read, catalog):
     sample = read("sample")
     assert sample.synthetic
-    assert not sample.catalog.empty
+    assert not catalog("sample").empty
     assert read(write("copy.csv", (SAMPLE / "log.csv").read_bytes())).synthetic
     assert not read(write("log.csv", LOG)).synthetic
 
@@ -180,8 +181,15 @@ def test_a_download_stops_at_the_limit(server, read):
 
 
 def test_a_file_that_changes_while_it_is_read_is_refused(write, read, monkeypatch):
-    path, look = write("log.csv", LOG), parts.look
-    monkeypatch.setattr(parts, "look", lambda *args: (look(*args), write("log.csv", LOG * 2))[0])
+    path = write("log.csv", LOG)
+    open_table = inventory.open_table
+
+    def open_and_overwrite(*arguments):
+        table = open_table(*arguments)
+        write("log.csv", LOG * 2)
+        return table
+
+    monkeypatch.setattr(inventory, "open_table", open_and_overwrite)
     with pytest.raises(SteamrecError, match=r"log\.csv: changed while"):
         read(path)
 
@@ -190,8 +198,8 @@ def test_the_fingerprint_follows_content_alone(write, read):
     path, catalog = write("log.csv", LOG), write("games.csv", CATALOG)
     first = read(path, catalog).fingerprint
     os.utime(path, (5, 5))
-    surveyed = survey(str(path), str(catalog), ReadOptions())
-    assert (surveyed.fingerprint, surveyed.modified) == (first, 5)
+    state = state_by_content(str(path), str(catalog), ReadOptions())
+    assert (state.fingerprint, state.modified) == (first, 5)
     assert read(write("renamed.csv", LOG), catalog).fingerprint == first
     assert read(path, write("games.csv", CATALOG + "20,B,Indie\n")).fingerprint != first
     assert read(write("log.csv", LOG * 2), write("games.csv", CATALOG)).fingerprint != first
@@ -199,12 +207,12 @@ def test_the_fingerprint_follows_content_alone(write, read):
 
 def test_parts_can_be_read_in_another_process(write, read, events, monkeypatch):
     def sent(value):
-        return pickle.loads(pickle.dumps(value))
+        return cloudpickle.loads(cloudpickle.dumps(value))
 
     def parallel_map(work, batches, *shared):
         return [sent(sent(work)(sent(batch), *sent(shared))) for batch in batches]
 
-    monkeypatch.setattr(reader, "parallel_map", parallel_map)
+    monkeypatch.setattr(events_module, "parallel_map", parallel_map)
     assert events(read(write("log.csv", LOG))) == EVENTS
 
 

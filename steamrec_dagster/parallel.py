@@ -17,46 +17,48 @@ from steamrec_dagster.sources.locations import redact
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
+Future = TypeVar("Future")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+PARTS_PER_CORE = 2  # One is running, and one is waiting so that the core is never idle.
 CONNECT_SECONDS = 10
 REPLACE_SECONDS = 120  # For a worker to come back, once all have died.
 
 _clients: list[Any] = []
-_inside = ContextVar("inside", default=False)  # Work that was spread is not spread again.
+_in_worker = ContextVar("in_worker", default=False)  # A map that is nested in another runs serially.
 
 
 def parallel_map(work: Callable[..., Result], parts: Iterable[Part], *shared: Any) -> Iterator[Result]:
     """`work(part, *shared)` for each part, in order. Only a few parts are in memory at a time."""
     parts = iter(parts)
-    first = list(islice(parts, 2))
-    parts = chain(first, parts)
-    if len(first) < 2 or _inside.get():
+    first_two = list(islice(parts, 2))
+    parts = chain(first_two, parts)
+    if len(first_two) < 2 or _in_worker.get():
         yield from (work(part, *shared) for part in parts)
     elif _clients:
-        yield from _on_cluster(_clients[-1], partial(_alone, work, shared), parts)
+        yield from _map_on_cluster(_clients[-1], partial(_run_on_one_core, work, shared), parts)
     else:
-        with ThreadPoolExecutor(CORES) as pool, one_thread():
-            futures = (pool.submit(_alone, work, shared, part) for part in parts)
-            yield from (future.result() for future in _ahead(futures, 2 * CORES))
+        yield from _map_on_threads(partial(_run_on_one_core, work, shared), parts)
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Keep PyTorch to one thread: small operations gain nothing from more, and stall on a busy machine."""
-    if torch := sys.modules.get("torch"):
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
+    torch = sys.modules.get("torch")  # Not imported here, since reading a log does not need it.
+    if torch is None:
+        yield
+        return
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     try:
         yield
     finally:
-        if torch:
-            torch.set_num_threads(threads)
+        torch.set_num_threads(threads)
 
 
 @contextmanager
 def cluster(address: str | None) -> Iterator[None]:
-    """Send what is spread to the Dask scheduler at `address`, if there is one."""
+    """Send the work of `parallel_map` to the Dask scheduler at `address`, if there is one."""
     if address is None:
         yield
         return
@@ -82,22 +84,31 @@ def cluster(address: str | None) -> Iterator[None]:
             _clients.pop()
 
 
-def _alone(work: Callable[..., Result], shared: tuple[Any, ...], part: Any) -> Result:
+def _run_on_one_core(work: Callable[..., Result], shared: tuple[Any, ...], part: Any) -> Result:
     """One part on one core, so that the parts running beside it have the others."""
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
-    token = _inside.set(True)
+    token = _in_worker.set(True)
     try:
         return work(part, *shared)
     finally:
-        _inside.reset(token)
+        _in_worker.reset(token)
 
 
-def _on_cluster(client: Any, job: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
-    # A task rather than scattered data, so that Dask can make it again if its worker dies.
-    shared = client.submit(partial(partial, job), pure=False)
-    futures = (client.submit(_call, shared, part, pure=False) for part in parts)
-    for future in _ahead(futures, 2 * max(1, sum(client.nthreads().values()))):
+def _map_on_threads(job: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
+    with ThreadPoolExecutor(CORES) as pool, one_thread():
+        futures = (pool.submit(job, part) for part in parts)
+        for future in _prefetch(futures, PARTS_PER_CORE * CORES):
+            yield future.result()
+
+
+def _map_on_cluster(client: Any, job: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
+    # The job holds the shared data, so it is sent once, as a task that returns it. Unlike scattered data,
+    # a task is something that Dask can run again if its worker dies.
+    remote_job = client.submit(partial(partial, job), pure=False)
+    futures = (client.submit(_call, remote_job, part, pure=False) for part in parts)
+    cores = max(1, sum(client.nthreads().values()))
+    for future in _prefetch(futures, PARTS_PER_CORE * cores):
         yield _result(client, future)
 
 
@@ -122,7 +133,7 @@ def _require_workers(client: Any, seconds: float) -> None:
         raise SteamrecError(f"The Dask scheduler at {address} has no workers.") from error
 
 
-def _ahead(futures: Iterator[Part], count: int) -> Iterator[Part]:
+def _prefetch(futures: Iterator[Future], count: int) -> Iterator[Future]:
     """The same futures, with `count` more of them submitted than have been handed on."""
     running = deque(islice(futures, count))
     while running:

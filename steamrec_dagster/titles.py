@@ -17,9 +17,9 @@ _TYPOGRAPHY = str.maketrans(
         "…": "...",
     }
 )
-_MARKS = re.compile(r"[™®©]|\((?:tm|r)\)|['’]", re.IGNORECASE)
+_SILENT_MARKS = re.compile(r"[™®©]|\((?:tm|r)\)|['’]", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+|[ivx]+")
-_FILLERS = {"a", "an", "and", "of", "the"}
+_STOP_WORDS = {"a", "an", "and", "of", "the"}
 _EXTRAS = re.compile(
     r"\b(demo|soundtracks?|ost|sdk|dedicated server|test server|public test|playtest|patch testing"
     r"|season pass|filmmaker|obsolete|art ?book|(mod|authoring|workshop) tools)\b"
@@ -32,7 +32,8 @@ _EDITION = re.compile(
     r"( edition)?)\W*$",
     re.IGNORECASE,
 )
-_SIGNS = re.compile(r"[^\w ]|_")
+_PUNCTUATION = re.compile(r"[^\w ]|_")
+_SPACE_NOT_BETWEEN_DIGITS = re.compile(r"(?<!\d) | (?!\d)")
 
 
 def normalize_title(title: str) -> str:
@@ -42,20 +43,27 @@ def normalize_title(title: str) -> str:
 
 def words(title: str) -> list[str]:
     """The runs of letters and digits, in any script, without case or trademark signs."""
-    text = unicodedata.normalize("NFKC", _MARKS.sub("", title)).casefold()
-    # To `re`, the vowel marks of Indic scripts are not letters.
-    return _SIGNS.sub(lambda sign: sign[0] if unicodedata.category(sign[0])[0] == "M" else " ", text).split()
+    text = unicodedata.normalize("NFKC", _SILENT_MARKS.sub("", title)).casefold()
+    return _PUNCTUATION.sub(_space_unless_combining, text).split()
+
+
+def _space_unless_combining(match: re.Match[str]) -> str:
+    """To `re`, the vowel marks of Indic scripts are not letters, but they are part of the word."""
+    character = match[0]
+    return character if unicodedata.category(character).startswith("M") else " "
 
 
 def match_key(title: str) -> str:
     """Equal for titles that differ only in case, spacing and punctuation; `1.5` is still not `15`."""
-    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words(title))) or title
+    return _SPACE_NOT_BETWEEN_DIGITS.sub("", " ".join(words(title))) or title
 
 
 def series(title: str) -> str:
-    """The first two telling words, up to a number: `half life`, `call duty`, `portal`."""
-    first, *rest = [word for word in words(title) if word not in _FILLERS] or [title]
-    return f"{first} {rest[0]}" if rest and not _NUMBER.fullmatch(rest[0]) else first
+    """The first two words that are not stop words, up to a number: `half life`, `call duty`, `portal`."""
+    first, *rest = [word for word in words(title) if word not in _STOP_WORDS] or [title]
+    if rest and not _NUMBER.fullmatch(rest[0]):
+        return f"{first} {rest[0]}"
+    return first
 
 
 def without_edition(title: str) -> str:

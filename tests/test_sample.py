@@ -43,17 +43,17 @@ def test_it_has_the_one_star_skew_of_the_real_log(log):
     assert (log["value"] < 10).mean() == pytest.approx(0.873, abs=0.015)
 
 
-def test_many_accounts_own_the_free_hit_and_nothing_else(interactions):
-    assert (interactions == frozenset([FREE_HIT])).mean() > 0.2
+def test_many_accounts_own_the_free_hit_and_nothing_else(libraries):
+    assert (libraries == frozenset([FREE_HIT])).mean() > 0.2
 
 
-def test_popularity_and_library_sizes_have_heavy_tails(log, interactions):
+def test_popularity_and_library_sizes_have_heavy_tails(log, libraries):
     owners = log.groupby("game")["user_id"].nunique()
     assert owners.max() > 10 * owners.median()
-    assert interactions.map(len).max() > 10 * interactions.map(len).median()
+    assert libraries.map(len).max() > 10 * libraries.map(len).median()
 
 
-def test_add_ons_are_never_played_and_never_owned_alone(log, interactions):
+def test_add_ons_are_never_played_and_never_owned_alone(log, libraries):
     add_ons = log[log["game"].str.contains(" - ")]
     assert add_ons["game"].nunique() > 20
     assert set(add_ons["action"]) == {"purchase"}
@@ -72,9 +72,9 @@ def test_the_catalogue_and_the_log_mostly_overlap(log, catalog):
     assert len(listed - set(log["game"])) > 10
 
 
-def test_tastes_follow_the_genres_of_the_catalogue(interactions, catalog):
+def test_tastes_follow_the_genres_of_the_catalogue(libraries, catalog):
     genre = catalog.set_index("name")["genres"].to_dict()
-    owned = [[genre[game] for game in library if game in genre] for library in interactions]
+    owned = [[genre[game] for game in library if game in genre] for library in libraries]
     favourite = [max(Counter(genres).values()) / len(genres) for genres in owned if len(genres) >= 8]
     # With eight genres and no taste, a user's commonest genre would hold about 0.3 of a library.
     assert sum(favourite) / len(favourite) > 0.5

@@ -18,10 +18,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
-_SOURCE = "A file, folder, glob or URL, `kaggle`, or `sample`."
-Source = Annotated[str | None, typer.Argument(help=f"{_SOURCE} By default the store's last, or the sample.")]
+LENGTH = typer.Option("-k", "--top", min=1, help="How many games.")
+SOURCE_HELP = "A file, folder, glob or URL, `kaggle`, or `sample`."
+Source = Annotated[
+    str | None, typer.Argument(help=f"{SOURCE_HELP} By default the store's last, or the sample.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Length = Annotated[int | None, typer.Option("-k", "--top", min=1, help="How many games.")]
 Export = Annotated[Path | None, typer.Option("-o", "--output", help="Write a .parquet, .json or .csv file.")]
 
 
@@ -49,7 +51,7 @@ def ui(
 
 @app.command()
 def validate(
-    source: Annotated[str, typer.Argument(help=_SOURCE)],
+    source: Annotated[str, typer.Argument(help=SOURCE_HELP)],
     as_json: AsJson = False,
     quarantine: Annotated[Path | None, typer.Option(help="Write the bad rows to this CSV file.")] = None,
 ) -> None:
@@ -84,35 +86,44 @@ def recommend(
     unplayed: Annotated[
         bool, typer.Option("--unplayed", help="List catalogue games that the log lacks.")
     ] = False,
-    k: Length = None,
+    k: Annotated[int | None, LENGTH] = None,
     as_json: AsJson = False,
     output: Export = None,
 ) -> None:
     """List games, with reasons, for a user or for someone new."""
-    if bool(names) + bool(library) + everyone > 1:
+    subjects = [subject for subject in (names, library, everyone) if subject]
+    if len(subjects) > 1:
         raise typer.BadParameter("give only one of USER, --games, --library and --all.")
     if everyone and (unplayed or not (output or as_json)):
         raise typer.BadParameter("--all needs --output or --json, and cannot be --unplayed.")
     from steamrec_dagster.cli import lists
 
-    live = lists.live()
+    live = lists.open_live()
     if everyone:
         table = live.everyone()
-        table = table[table["rank"] <= k] if k else table
+        if k:
+            table = table[table["rank"] <= k]
+    elif library:
+        table = live.recommend(games=lists.library_from(library), k=k, unplayed=unplayed)
     elif names and not games:
         table = live.recommend(names, k=k, unplayed=unplayed)
     else:
-        table = live.recommend(games=lists.read(library) if library else names or [], k=k, unplayed=unplayed)
-    lists.deliver(table, live.version, output, as_json=as_json)
+        table = live.recommend(games=names or [], k=k, unplayed=unplayed)
+    lists.write_or_show(table, live.version, output, as_json=as_json)
 
 
 @app.command()
-def similar(title: str, k: Length = None, as_json: AsJson = False, output: Export = None) -> None:
+def similar(
+    title: str,
+    k: Annotated[int, LENGTH] = 10,
+    as_json: AsJson = False,
+    output: Export = None,
+) -> None:
     """List the games nearest to TITLE."""
     from steamrec_dagster.cli import lists
 
-    live = lists.live()
-    lists.deliver(live.similar(title, k or 10), live.version, output, as_json=as_json)
+    live = lists.open_live()
+    lists.write_or_show(live.similar(title, k), live.version, output, as_json=as_json)
 
 
 @app.command()

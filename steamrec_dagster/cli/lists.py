@@ -19,18 +19,22 @@ NOTES = {
 }
 
 
-def live() -> Recommender:
-    warnings.showwarning = lambda message, *_, **__: screen.say(message, "yellow", screen.err)
+def open_live() -> Recommender:
+    warnings.showwarning = _show_warning
     return Recommender(open_store(load_settings()))
 
 
-def read(library: Path) -> pd.DataFrame:
+def _show_warning(message: Warning | str, *_location: object, **_options: object) -> None:
+    screen.say(message, "yellow", screen.err)
+
+
+def library_from(library: Path) -> pd.DataFrame:
     from steamrec_dagster.sources.library import read_library  # Slow to import.
 
     return read_library(library, load_settings())
 
 
-def deliver(lists: pd.DataFrame, version: Version, output: Path | None, *, as_json: bool) -> None:
+def write_or_show(lists: pd.DataFrame, version: Version, output: Path | None, *, as_json: bool) -> None:
     if version.origin.synthetic:
         screen.say(screen.SYNTHETIC, "yellow", screen.err)
     if output:
@@ -45,7 +49,8 @@ def deliver(lists: pd.DataFrame, version: Version, output: Path | None, *, as_js
 def _export(lists: pd.DataFrame, path: Path) -> None:
     match path.suffix.lower():
         case ".parquet":
-            lists.astype(dict.fromkeys(lists.select_dtypes("category"), "str")).to_parquet(path, index=False)
+            as_text = dict.fromkeys(lists.select_dtypes("category"), "str")
+            lists.astype(as_text).to_parquet(path, index=False)
         case ".json":
             path.write_text(_json(lists), encoding="utf-8")
         case ".csv":
@@ -64,10 +69,18 @@ def _show(lists: pd.DataFrame) -> None:
         return
     if note := NOTES.get(lists["basis"].iloc[0]):
         screen.say(note, "yellow")
-    for user, rows in lists.groupby(lists.get("user_id", lists["basis"]), sort=False):
-        if "user_id" in lists:
-            screen.say(f"For user {user}", "bold")
-        reasons = [", ".join(row.dropna()) for _, row in rows.filter(like="reason").iterrows()]
-        cells = zip(rows["rank"], rows["game"], reasons, strict=True)
-        header = ["", "Game", "Because you have" if any(reasons) else ""]
-        screen.table([(f"{rank:>2}", game, screen.text(why, "dim")) for rank, game, why in cells], header)
+    if "user_id" not in lists:
+        _show_list(lists)
+        return
+    for user, rows in lists.groupby("user_id", sort=False):
+        screen.say(f"For user {user}", "bold")
+        _show_list(rows)
+
+
+def _show_list(rows: pd.DataFrame) -> None:
+    ranks = [f"{rank:>2}" for rank in rows["rank"]]
+    reasons = [
+        screen.text(", ".join(row.dropna()), "dim") for _, row in rows.filter(like="reason").iterrows()
+    ]
+    header = ["", "Game", "Because you have" if any(reasons) else ""]
+    screen.table(zip(ranks, rows["game"], reasons, strict=True), header)

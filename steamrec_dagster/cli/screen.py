@@ -12,6 +12,7 @@ from rich.text import Text
 from steamrec_dagster.sources.locations import redact
 from steamrec_dagster.validation.finding import Finding
 
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 SYNTHETIC = "This is the synthetic sample: its users and titles are invented."
 
 out = Console(markup=False, highlight=False, emoji=False)
@@ -19,7 +20,7 @@ err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
 def text(value: object, style: str = "") -> Text:
-    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value)), style)
+    return Text(_CONTROL_CHARACTERS.sub(" ", str(value)), style)
 
 
 def say(line: object = "", style: str = "", console: Console = out) -> None:
@@ -35,24 +36,28 @@ def print_json(value: Any) -> None:
 
 
 def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
-    grid = Table(box=None, show_header=bool(header), header_style="dim", pad_edge=False)
-    cells = [[cell if isinstance(cell, Text) else text(cell) for cell in row] for row in rows]
-    for name in header or [""] * len(cells[0] if cells else ()):
-        grid.add_column(name, overflow="fold")
-    for row in cells:
-        grid.add_row(*row)
+    grid = Table(*header, box=None, show_header=bool(header), header_style="dim", pad_edge=False)
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
+    for column in grid.columns:
+        column.overflow = "fold"
     out.print(grid)
 
 
-def findings(found: dict[str, list[Finding]]) -> None:
+def findings(by_asset: dict[str, list[Finding]]) -> None:
     """How many checks passed, and each one that did not, those that block first."""
-    checks = [(asset, each) for asset, of_asset in found.items() for each in of_asset]
-    failed = sorted((pair for pair in checks if not pair[1].passed), key=lambda pair: not pair[1].blocks)
+    checks = [(asset, finding) for asset, of_asset in by_asset.items() for finding in of_asset]
+    failed = [(asset, finding) for asset, finding in checks if not finding.passed]
     if checks:
         say(f"{len(checks) - len(failed)} of {len(checks)} checks passed.")
-    for asset, finding in failed:
-        label = ("blocked: ", "bold red") if finding.blocks else ("warning: ", "bold yellow")
-        out.print(Text.assemble("\n", label, (finding.name, "bold"), f" on {asset}"))
-        examples = [f"e.g. {example}" for example in finding.examples]
-        for line in filter(None, [finding.summary, finding.cause, *examples, finding.advice]):
+    for asset, finding in sorted(failed, key=lambda check: not check[1].blocks):
+        _print_failure(asset, finding)
+
+
+def _print_failure(asset: str, finding: Finding) -> None:
+    label = ("blocked: ", "bold red") if finding.blocks else ("warning: ", "bold yellow")
+    out.print(Text.assemble("\n", label, (finding.name, "bold"), f" on {asset}"))
+    examples = [f"e.g. {example}" for example in finding.examples]
+    for line in [finding.summary, finding.cause, *examples, finding.advice]:
+        if line:
             say(f"  {line}")

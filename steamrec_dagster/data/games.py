@@ -54,19 +54,22 @@ def _with_keys(games: pd.DataFrame) -> pd.DataFrame:
 
 def _match(logged: pd.DataFrame, catalog: pd.DataFrame) -> pd.Series:
     """The catalogue's row for each logged game, or NaN."""
-
-    def first_row(column: str, among: pd.DataFrame) -> pd.Series:
-        firsts = among[column].dropna().drop_duplicates()
-        rows = logged[column].map(pd.Series(firsts.index, firsts.array)).astype(float)
-        found_app_ids = catalog["app_id"].reindex(rows).array
-        another_game = (logged["app_id"] != found_app_ids).fillna(False)
-        return rows.mask(another_game)
-
-    rows = first_row("app_id", catalog).fillna(first_row("title", catalog)).fillna(first_row("key", catalog))
+    rows = _first_row(logged, catalog, "app_id")
+    rows = rows.fillna(_first_row(logged, catalog, "title"))
+    rows = rows.fillna(_first_row(logged, catalog, "key"))
     # The store has renamed many games to an edition of theirs, or back.
     unmatched = catalog.drop(rows.dropna().to_numpy(int))
-    editions = first_row("edition_key", unmatched)[rows.isna()]
+    editions = _first_row(logged[rows.isna()], unmatched, "edition_key")
     return rows.fillna(editions.drop_duplicates())
+
+
+def _first_row(logged: pd.DataFrame, catalog: pd.DataFrame, column: str) -> pd.Series:
+    """The catalogue's first row with each logged game's value in `column`, unless their app ids differ."""
+    firsts = catalog[column].dropna().drop_duplicates()
+    rows = logged[column].map(pd.Series(firsts.index, firsts.array)).astype(float)
+    found_app_ids = catalog["app_id"].reindex(rows).array
+    is_another_game = (logged["app_id"] != found_app_ids).fillna(False)
+    return rows.mask(is_another_game)
 
 
 def _describe_logged(logged: pd.DataFrame, catalog: pd.DataFrame, matches: pd.Series) -> pd.DataFrame:
@@ -101,11 +104,13 @@ def _is_game(games: pd.DataFrame) -> pd.Series:
 
 
 def _unique_titles(games: pd.DataFrame) -> pd.Series:
-    """Of games that share a title, the logged one with the lowest app id keeps it.
+    """Of games that share a title, one keeps it and the others become `Title (570)`.
 
-    The others become `Title (570)`.
+    In the log the lowest app id keeps it, so that a remake does not rename the original. Of games that only
+    the catalogue knows, the most reviewed keeps it, which is the one that people mean.
     """
-    ordered = games.sort_values(["in_log", "app_id"], ascending=[False, True], na_position="first")
+    logged = games[games["in_log"]].sort_values("app_id", na_position="first")
+    ordered = pd.concat([logged, games[~games["in_log"]]])
     titles = ordered["title"]
     while (repeated := titles.duplicated() & ordered["app_id"].notna()).any():
         titles = titles.mask(repeated, titles + " (" + ordered["app_id"].astype("str") + ")")

@@ -5,77 +5,77 @@ from typing import NamedTuple
 
 class Taste(NamedTuple):
     genre: str
-    tags: str
+    tags: tuple[str, ...]
     hours: float
     """How long its typical game is played."""
-    studios: str
-    first_words: str
-    last_words: str
+    studios: tuple[str, ...]
+    first_words: tuple[str, ...]
+    last_words: tuple[str, ...]
 
 
 TASTES = (
     Taste(
-        "Strategy",
-        "Turn-Based;4X;Historical",
-        7,
-        "Long Table;Inkwell Works",
-        "Amber Marble Saffron Winter Copper Ivory",
-        "Dominion Senate Dynasties Banners Provinces Treaty",
+        genre="Strategy",
+        tags=("Turn-Based", "4X", "Historical"),
+        hours=7,
+        studios=("Long Table", "Inkwell Works"),
+        first_words=("Amber", "Marble", "Saffron", "Winter", "Copper", "Ivory"),
+        last_words=("Dominion", "Senate", "Dynasties", "Banners", "Provinces", "Treaty"),
     ),
     Taste(
-        "RPG",
-        "Fantasy;Open World;Story Rich",
-        8,
-        "Moth and Lantern;Ninth Hearth",
-        "Thornwick Emberfen Gloamwood Rookmere Ashenmoor Wyrmhollow",
-        "Saga Oath Pilgrims Chronicle Heirs Ballad",
+        genre="RPG",
+        tags=("Fantasy", "Open World", "Story Rich"),
+        hours=8,
+        studios=("Moth and Lantern", "Ninth Hearth"),
+        first_words=("Thornwick", "Emberfen", "Gloamwood", "Rookmere", "Ashenmoor", "Wyrmhollow"),
+        last_words=("Saga", "Oath", "Pilgrims", "Chronicle", "Heirs", "Ballad"),
     ),
     Taste(
-        "Action",
-        "FPS;Tactical;Multiplayer",
-        4,
-        "Loud Pixel;Flashpoint Nine",
-        "Cobalt Tungsten Zenith Monsoon Kestrel Granite",
-        "Breach Vanguard Crossfire Squadron Outpost Recoil",
+        genre="Action",
+        tags=("FPS", "Tactical", "Multiplayer"),
+        hours=4,
+        studios=("Loud Pixel", "Flashpoint Nine"),
+        first_words=("Cobalt", "Tungsten", "Zenith", "Monsoon", "Kestrel", "Granite"),
+        last_words=("Breach", "Vanguard", "Crossfire", "Squadron", "Outpost", "Recoil"),
     ),
     Taste(
-        "Casual",
-        "Puzzle;Relaxing;Minimalist",
-        1.5,
-        "Small Hours;Teaspoon Games",
-        "Origami Pebble Prism Button Café Domino",
-        "Riddles Parade Tangle Garden Carousel Knots",
+        genre="Casual",
+        tags=("Puzzle", "Relaxing", "Minimalist"),
+        hours=1.5,
+        studios=("Small Hours", "Teaspoon Games"),
+        first_words=("Origami", "Pebble", "Prism", "Button", "Café", "Domino"),
+        last_words=("Riddles", "Parade", "Tangle", "Garden", "Carousel", "Knots"),
     ),
     Taste(
-        "Simulation",
-        "Farming;Management;Building",
-        5,
-        "Wheelbarrow;Sunday Orchard",
-        "Turnip Clover Honeybee Bramble Fjällby Apricot",
-        "Acres Meadows Market Railway Harvest Homestead",
+        genre="Simulation",
+        tags=("Farming", "Management", "Building"),
+        hours=5,
+        studios=("Wheelbarrow", "Sunday Orchard"),
+        first_words=("Turnip", "Clover", "Honeybee", "Bramble", "Fjällby", "Apricot"),
+        last_words=("Acres", "Meadows", "Market", "Railway", "Harvest", "Homestead"),
     ),
     Taste(
-        "Racing",
-        "Driving;Arcade;Sports",
-        2.5,
-        "Hairpin Studio;Fifth Gear North",
-        "Gravel Sunset Tundra Cañón Harbour Alpine",
-        "Derby Slipstream Circuit Sprint Convoy Chicane",
+        genre="Racing",
+        tags=("Driving", "Arcade", "Sports"),
+        hours=2.5,
+        studios=("Hairpin Studio", "Fifth Gear North"),
+        first_words=("Gravel", "Sunset", "Tundra", "Cañón", "Harbour", "Alpine"),
+        last_words=("Derby", "Slipstream", "Circuit", "Sprint", "Convoy", "Chicane"),
     ),
     Taste(
-        "Adventure",
-        "Point & Click;Mystery;Detective",
-        2,
-        "Foghorn Tales;Paper Raven",
-        "Foxglove Lamplight Velvet Château Seaglass Midwinter",
-        "Alibi Letters Inquest Secret Séance Lodger",
+        genre="Adventure",
+        tags=("Point & Click", "Mystery", "Detective"),
+        hours=2,
+        studios=("Foghorn Tales", "Paper Raven"),
+        first_words=("Foxglove", "Lamplight", "Velvet", "Château", "Seaglass", "Midwinter"),
+        last_words=("Alibi", "Letters", "Inquest", "Secret", "Séance", "Lodger"),
     ),
     Taste(
-        "Indie",
-        "Space;Roguelike;Sci-fi",
-        3,
-        "Tin Satellite;Far Parallax",
-        "Quasar Perihelion Comet Nebula Umbra Pulsar",
-        "Salvage Drifters Couriers Foundry Castaway Beacon",
+        genre="Indie",
+        tags=("Space", "Roguelike", "Sci-fi"),
+        hours=3,
+        studios=("Tin Satellite", "Far Parallax"),
+        first_words=("Quasar", "Perihelion", "Comet", "Nebula", "Umbra", "Pulsar"),
+        last_words=("Salvage", "Drifters", "Couriers", "Foundry", "Castaway", "Beacon"),
     ),
 )

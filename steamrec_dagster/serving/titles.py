@@ -1,56 +1,89 @@
-"""From what a person types to a game's number."""
+"""From what a person types to a game's number, which is its row in the games table."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 import pandas as pd
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.titles import match_key
+from steamrec_dagster.titles import UNTITLED_PREFIX, match_key
+
+MAX_PROBLEMS_SHOWN = 5
+MAX_SUGGESTIONS = 5
+SUGGESTIONS_OF_A_KIND = 3
+MIN_SIMILARITY = 0.75
+MIN_FRAGMENT_LENGTH = 3
 
 
 class Titles:
-    def __init__(self, catalog: pd.DataFrame) -> None:
-        owners = catalog.loc[catalog["in_log"], "owners"]
-        self.names: list[str] = catalog["title"].tolist()
-        self._logged = len(owners)
-        self._exact = {title: number for number, title in enumerate(self.names)}
-        keys: list[str] = catalog["key"].tolist()
-        self._by_key: dict[str, list[int]] = {}  # The most owned first.
-        for number in [*(-owners).argsort(kind="stable"), *range(len(owners), len(keys))]:
-            self._by_key.setdefault(keys[number], []).append(number)
-        for number, others in enumerate(catalog["other_titles"][: self._logged]):
-            for key in set(map(match_key, others)) - {keys[number]}:
-                self._by_key.setdefault(key, []).append(number)
-        ids = catalog["app_id"].dropna().drop_duplicates()
-        self._by_app_id = dict(zip(ids.tolist(), ids.index.tolist(), strict=True))
+    """An index of the games table by title, match key and app id."""
+
+    def __init__(self, games: pd.DataFrame) -> None:
+        self.names: list[str] = games["title"].tolist()
+        self._in_log: list[bool] = games["in_log"].tolist()
+        self._by_title = {title: number for number, title in enumerate(self.names)}
+        self._by_key = _index_by_key(games)
+        app_ids = games["app_id"].dropna().drop_duplicates()
+        self._by_app_id = dict(zip(app_ids.tolist(), app_ids.index.tolist(), strict=True))
 
     def find_all(self, titles: Iterable[object]) -> list[int]:
         """Case and punctuation do not matter. Anything less certain raises, with suggestions."""
-        found = [(str(title), self._matches(str(title))) for title in titles]
-        if doubtful := [(title, matches) for title, matches in found if len(matches) != 1]:
-            raise SteamrecError(" ".join(self._doubt(*each) for each in doubtful[:5]))
-        return [matches[0] for _, matches in found]
+        numbers = []
+        unclear = []
+        for title in map(str, titles):
+            matches = self._matches(title)
+            if len(matches) == 1:
+                numbers.append(matches[0])
+            else:
+                unclear.append(title)
+        if unclear:
+            raise SteamrecError(" ".join(map(self._describe_problem, unclear[:MAX_PROBLEMS_SHOWN])))
+        return numbers
 
     def lookup(self, title: object, app_id: object) -> int | None:
-        """For a row of a library, of which either field may be missing."""
-        if (number := self._by_app_id.get(app_id)) is not None and number < self._logged:
+        """The game in a row of a library, of which either field may be missing."""
+        number = self._by_app_id.get(app_id)
+        if number is not None and self._in_log[number]:
             return int(number)
-        matches = self._matches(title if isinstance(title, str) else f"App {app_id}")
+        matches = self._matches(title if isinstance(title, str) else f"{UNTITLED_PREFIX}{app_id}")
         return matches[0] if len(matches) == 1 else number
 
     def _matches(self, title: str) -> list[int]:
-        if title in self._exact:
-            return [self._exact[title]]
+        """An exact title wins, and then the log's games win over the catalogue's."""
+        if title in self._by_title:
+            return [self._by_title[title]]
         matches = self._by_key.get(match_key(title), [])
-        return [number for number in matches if number < self._logged] or matches
+        return [number for number in matches if self._in_log[number]] or matches
 
-    def _doubt(self, title: str, matches: list[int]) -> str:
-        problem = f"{title!r} could be several games." if matches else f"No game is called {title!r}."
-        near = [repr(self.names[number]) for number in matches or self._near(match_key(title))]
-        return f"{problem} Did you mean {', '.join(near)}?" if near else problem
+    def _describe_problem(self, title: str) -> str:
+        suggestions = self._matches(title)
+        if suggestions:
+            problem = f"{title!r} could be several games."
+        else:
+            problem = f"No game is called {title!r}."
+            suggestions = self._near_misses(match_key(title))
+        if not suggestions:
+            return problem
+        return f"{problem} Did you mean {', '.join(repr(self.names[number]) for number in suggestions)}?"
 
-    def _near(self, key: str) -> list[int]:
-        containing = [other for other in self._by_key if key in other][:3] if len(key) > 2 else []
-        close = get_close_matches(key, self._by_key, n=3, cutoff=0.75)
-        return [self._by_key[other][0] for other in dict.fromkeys([*containing, *close])][:5]
+    def _near_misses(self, key: str) -> list[int]:
+        """Games whose titles contain `key`, then those that are spelled nearly like it."""
+        keys = []
+        if len(key) >= MIN_FRAGMENT_LENGTH:
+            keys += [other for other in self._by_key if key in other][:SUGGESTIONS_OF_A_KIND]
+        keys += get_close_matches(key, self._by_key, n=SUGGESTIONS_OF_A_KIND, cutoff=MIN_SIMILARITY)
+        return [self._by_key[other][0] for other in dict.fromkeys(keys)][:MAX_SUGGESTIONS]
+
+
+def _index_by_key(games: pd.DataFrame) -> dict[str, list[int]]:
+    """The games under each match key: the most owned first, and then those that have it as another title."""
+    by_key = defaultdict(list)
+    keys = games.sort_values("owners", ascending=False, kind="stable")["key"]
+    for number, key in zip(keys.index.tolist(), keys.tolist(), strict=True):
+        by_key[key].append(number)
+    other_keys = games["other_titles"].explode().dropna().map(match_key)
+    for number, key in zip(other_keys.index.tolist(), other_keys.tolist(), strict=True):
+        if number not in by_key[key]:
+            by_key[key].append(number)
+    return dict(by_key)

@@ -70,3 +70,9 @@ def test_a_game_that_the_store_renamed_to_an_edition_is_one_game():
         ["Keep 2", "Racing"],
     ]
     assert Titles(games).find_all(["Keep", "Keep: Gold Edition", "harbor hd"]) == [1, 1, 0]
+
+
+def test_of_unsold_games_with_one_title_the_most_reviewed_keeps_it():
+    catalog = {"title": ["Taxi", "Taxi"], "app_id": [10, 20], "reviews": [5, 900]}
+    games = prepare({"a": {"Harbor": 1}}, catalog).catalog
+    assert games["title"].tolist() == ["Harbor", "Taxi", "Taxi (10)"]

@@ -13,13 +13,15 @@ from steamrec_dagster.validation.source import fits_in_memory
 
 LOG_CHECKS = (*ROW_CHECKS, *EXPORT_CHECKS, fits_in_memory)
 ACCEPTABLE = {check.__name__ for check in EXPORT_CHECKS}
-_WAY_OUT = "If this is deliberate, run `steamrec accept`; for another data set, set another STEAMREC_STORE."
+_HOW_TO_ACCEPT = (
+    "If this is deliberate, run `steamrec accept`; for another data set, set another STEAMREC_STORE."
+)
 
 
 def check_log(
     raw: RawEvents,
     clean: pd.DataFrame,
-    pairs: pd.DataFrame,
+    interactions: pd.DataFrame,
     baseline: pd.DataFrame | None,
     settings: Settings,
     *,
@@ -31,7 +33,7 @@ def check_log(
         return findings
     # With a torn file, what is gone was lost with it, however little that is.
     limits = settings.model_copy(update={"max_lost_share": 0.0}) if raw.torn else settings
-    for finding in check_export(pairs, baseline, limits):
+    for finding in check_export(interactions, baseline, limits):
         if raw.torn and finding.blocks and finding.limit == 0:
             finding = replace(
                 finding, cause=f"{raw.torn[0]} is truncated or has a hole, so no loss is excused."
@@ -41,7 +43,7 @@ def check_log(
                 finding, severity="WARN", advice="This log was let through by `steamrec accept`."
             )
         elif finding.blocks:
-            finding = replace(finding, advice=f"{finding.advice} {_WAY_OUT}")
+            finding = replace(finding, advice=f"{finding.advice} {_HOW_TO_ACCEPT}")
         findings.append(finding)
-    users, games = (len(pairs[column].cat.categories) for column in ("user_id", "game_id"))
+    users, games = (len(interactions[column].cat.categories) for column in ("user_id", "game_id"))
     return [*findings, fits_in_memory(len(clean), users, games, settings)]

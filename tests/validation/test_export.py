@@ -11,7 +11,7 @@ from scipy.stats import wasserstein_distance
 from steamrec_dagster import sample
 from steamrec_dagster.data.interactions import to_interactions
 from steamrec_dagster.validation.export.limits import ExportLimits
-from steamrec_dagster.validation.export.suite import COMPARISONS, EXPORT_CHECKS, check_export
+from steamrec_dagster.validation.export.suite import EXPORT_CHECKS, check_export
 from steamrec_dagster.validation.rows import ROW_CHECKS
 
 NO_APP_ID = pd.Series(dtype="Int64")
@@ -68,10 +68,10 @@ def test_there_is_one_finding_for_each_check_in_order(log):
 
 def test_comparisons_pass_unmeasured_without_a_baseline(log):
     found = findings(log)
-    for check in COMPARISONS:
-        assert found[check.__name__].passed
-        assert found[check.__name__].value is None
-        assert "no accepted log" in found[check.__name__].summary
+    for name in ("users_kept", "modest_hours", "drift"):
+        assert found[name].passed
+        assert found[name].value is None
+        assert "no accepted log" in found[name].summary
 
 
 def test_the_docs_list_every_check_and_limit():

@@ -1,1 +1,1 @@
-"""Checks for the faults of an export that leave every row valid. `suite` lists them."""
+"""Checks for the faults of an export that leave every row valid. Each registers itself on import."""

@@ -5,28 +5,34 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import rel_entr
 
-from steamrec_dagster.validation.export.comparison import TOP_TITLES, Change, largest
+from steamrec_dagster.validation.export.comparison import Comparison
 from steamrec_dagster.validation.export.limits import ExportLimits
+from steamrec_dagster.validation.export.statistics import (
+    TOP_TITLES,
+    largest,
+)
 from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.registry import register_check
 
-ENOUGH_USERS = 200
+MIN_USERS_TO_JUDGE = 200
 """With fewer, one collector moves every distance."""
 
 
-def drift(change: Change, limits: ExportLimits) -> Finding:
+@register_check
+def drift(comparison: Comparison, limits: ExportLimits) -> Finding:
     """Hours, library sizes and the popularity of games are distributed much as they were."""
-    old, new = change.old, change.new
-    top, was, now = _popularity(change)
-    hours = _wasserstein(old.tenths, new.tenths, step=0.1)
-    bins = max(old.sizes.max(initial=0), new.sizes.max(initial=0)) + 1
+    old, new = comparison.old, comparison.new
+    top, was, now = _popularity(comparison)
+    hours = _wasserstein(old.hours_histogram, new.hours_histogram, step=0.1)
+    bins = max(old.library_sizes.max(initial=0), new.library_sizes.max(initial=0)) + 1
     sizes = _wasserstein(
-        np.bincount(old.sizes, minlength=bins), np.bincount(new.sizes, minlength=bins), step=1
+        np.bincount(old.library_sizes, minlength=bins), np.bincount(new.library_sizes, minlength=bins), step=1
     )
     popularity = _jensen_shannon(was, now)
     hours_limit, size_limit = limits.max_hours_drift, limits.max_library_drift
     popularity_limit = limits.max_popularity_drift
     value = max(hours / hours_limit, sizes / size_limit, popularity / popularity_limit)
-    judged = len(old.ids) >= ENOUGH_USERS
+    judged = len(old.user_ids) >= MIN_USERS_TO_JUDGE
     finding = Finding(
         name="drift",
         passed=value <= 1 or not judged,
@@ -34,7 +40,7 @@ def drift(change: Change, limits: ExportLimits) -> Finding:
         summary=f"Hours drifted by {hours:.2f} (limit {hours_limit:g}), "
         f"library sizes by {sizes:.2f} (limit {size_limit:g}) "
         f"and popularity by {popularity:.2f} (limit {popularity_limit:g})"
-        + ("." if judged else f", but {len(old.ids)} users are too few to judge."),
+        + ("." if judged else f", but {len(old.user_ids)} users are too few to judge."),
         value=value,
         limit=1,
         figures={"hours_drift": hours, "library_size_drift": sizes, "popularity_drift": popularity},
@@ -45,28 +51,30 @@ def drift(change: Change, limits: ExportLimits) -> Finding:
     if hours > hours_limit:
         examples.append(f"the median play had {_median(old.play_hours)} h, now {_median(new.play_hours)} h")
     if sizes > size_limit:
-        examples.append(f"the median library had {_median(old.sizes)} games, now {_median(new.sizes)}")
+        examples.append(
+            f"the median library had {_median(old.library_sizes)} games, now {_median(new.library_sizes)}"
+        )
     if popularity > popularity_limit:
         for i in largest(np.abs(now - was)[:-1]):
             examples.append(f"{old.titles[top[i]]} was {was[i]:.1%} of owned games, now {now[i]:.1%}")
     return replace(
         finding,
         cause="The new accounts are unlike the known ones: the export covers another population."
-        if change.joined.sum()
-        > change.gained.sum() + (~change.kept).sum() + (change.after != change.before).sum()
+        if comparison.joined.sum()
+        > comparison.gained.sum() + (~comparison.kept).sum() + (comparison.after != comparison.before).sum()
         else "The rows of known users have changed throughout.",
         examples=examples,
         advice="Find out what changed in how the log is collected, and allow for it in the evaluation.",
     )
 
 
-def _popularity(change: Change) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _popularity(comparison: Comparison) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The old top titles, and the old and new shares of each, with the other old titles as one last share.
 
     New titles are growth, not drift. Rare ones are pooled because their counts are mostly chance.
     """
-    was = change.old.owners
-    now = np.append(change.new.owners, 0)[change.title_now]
+    was = comparison.old.owners
+    now = np.append(comparison.new.owners, 0)[comparison.title_now]
     top = largest(was, TOP_TITLES)
     was, now = (np.append(n[top], n.sum() - n[top].sum()) / max(n.sum(), 1) for n in (was, now))
     return top, was, now

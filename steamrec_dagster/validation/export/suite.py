@@ -1,48 +1,27 @@
-"""Every check of an export, and the one function that runs them."""
+"""Runs every registered check of an export."""
 
 import pandas as pd
 
-from steamrec_dagster.validation.export import alone, drift, gains, hours, losses, new_rows
-from steamrec_dagster.validation.export.comparison import Change, Log
+# Importing a module registers its checks, and findings are shown in this order.
+from steamrec_dagster.validation.export import standalone, losses, hours, gains, new_rows, drift  # noqa: F401  # isort: skip
+from steamrec_dagster.validation.export.comparison import Comparison
 from steamrec_dagster.validation.export.limits import ExportLimits
+from steamrec_dagster.validation.export.snapshot import Snapshot
 from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.registry import CHECKS
 
-ALONE = (
-    alone.has_plays,
-    alone.plausible_hours,
-    alone.no_filler_hours,
-    alone.columns_in_place,
-    alone.readable_titles,
-    alone.plays_match_purchases,
-    alone.varied_accounts,
-)
-COMPARISONS = (
-    losses.users_kept,
-    losses.titles_kept,
-    losses.libraries_kept,
-    hours.hours_kept,
-    hours.modest_hours,
-    hours.precise_hours,
-    gains.modest_libraries,
-    gains.no_account_flood,
-    gains.reviews_kept,
-    new_rows.sound_new_titles,
-    new_rows.ordinary_new_hours,
-    new_rows.newcomers_play,
-    drift.drift,
-)
-EXPORT_CHECKS = (*ALONE, *COMPARISONS)
+EXPORT_CHECKS = [check.function for check in CHECKS.values()]
 
 
-def check_export(pairs: pd.DataFrame, baseline: pd.DataFrame | None, limits: ExportLimits) -> list[Finding]:
-    """One finding for each of `EXPORT_CHECKS`. Both frames are as `to_interactions` makes them."""
-    log = Log(pairs)
-    findings = [check(log, limits) for check in ALONE]
-    if baseline is None:
-        summary = "There is no accepted log to compare with yet."
-        return findings + [
-            Finding(name=check.__name__, passed=True, severity="WARN", summary=summary)
-            for check in COMPARISONS
-        ]
-    change = Change(Log(baseline), log)
-    return findings + [check(change, limits) for check in COMPARISONS]
+def check_export(
+    interactions: pd.DataFrame, baseline: pd.DataFrame | None, limits: ExportLimits
+) -> list[Finding]:
+    """One finding for each registered check. Both frames are as `to_interactions` makes them."""
+    snapshot = Snapshot(interactions)
+    inputs = {
+        "interactions": interactions,
+        "snapshot": snapshot,
+        "comparison": None if baseline is None else Comparison(Snapshot(baseline), snapshot),
+        "limits": limits,
+    }
+    return [check.run(inputs) for check in CHECKS.values()]

@@ -6,17 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from steamrec_dagster.validation.export.comparison import (
-    ENOUGH_PLAYS,
+from steamrec_dagster.validation.export.limits import ExportLimits
+from steamrec_dagster.validation.export.snapshot import Mask, Snapshot
+from steamrec_dagster.validation.export.statistics import (
     EXAMPLES,
-    FEW,
-    Log,
-    Mask,
+    MIN_GROUP_SIZE,
+    MIN_PLAYS_TO_JUDGE,
+    TOLERATED_COUNT,
     largest,
     share,
 )
-from steamrec_dagster.validation.export.limits import ExportLimits
 from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.registry import register_check
 
 SHORTEST_MEDIAN_HOURS = 0.25
 LONGEST_WHOLE_MEDIAN = 100
@@ -27,9 +28,10 @@ MAX_IDENTICAL_SHARE = 0.1
 LOST_LETTER = re.compile(r"\ufffd|[a-z]\?[a-z]|&(amp|quot|#\d+);|\\u[0-9a-f]{4}")
 
 
-def has_plays(log: Log, limits: ExportLimits) -> Finding:
+@register_check
+def has_plays(snapshot: Snapshot, limits: ExportLimits) -> Finding:
     """The log holds hours of play, not only purchases."""
-    played = share(log.played)
+    played = share(snapshot.played)
     finding = Finding(
         name="has_plays",
         passed=played >= limits.min_played_share,
@@ -43,14 +45,18 @@ def has_plays(log: Log, limits: ExportLimits) -> Finding:
     return replace(
         finding,
         cause="The plays are missing: their rows were left out, or their hours were zeroed.",
-        examples=[f"{log.titles[game]}: owned by {log.owners[game]:,}" for game in largest(log.owners)],
+        examples=[
+            f"{snapshot.titles[game]}: owned by {snapshot.owners[game]:,}"
+            for game in largest(snapshot.owners)
+        ],
         advice="Export the play rows too, and see that the hours come from the right column.",
     )
 
 
-def plausible_hours(log: Log, limits: ExportLimits) -> Finding:
+@register_check
+def plausible_hours(snapshot: Snapshot, limits: ExportLimits) -> Finding:
     """The hours are ones that people could have played: not minutes, seconds or fractions of a day."""
-    hours, limit = log.play_hours, limits.max_plausible_hours
+    hours, limit = snapshot.play_hours, limits.max_plausible_hours
     # The top is left out: a few real accounts leave a game running for years.
     median, high = np.quantile(hours, [0.5, 0.995], method="lower") if len(hours) else (0.0, 0.0)
     finding = Finding(
@@ -66,10 +72,10 @@ def plausible_hours(log: Log, limits: ExportLimits) -> Finding:
     if high > limit:
         unit = "seconds" if high > 60 * limit or median > 5000 else "minutes"
         cause = f"The values are probably {unit}, not hours."
-    elif len(hours) > 2 * FEW and median > LONGEST_WHOLE_MEDIAN and not (hours % 1).any():
+    elif len(hours) > MIN_GROUP_SIZE and median > LONGEST_WHOLE_MEDIAN and not (hours % 1).any():
         severity = "WARN"
         cause = f"Whole numbers with a median over {LONGEST_WHOLE_MEDIAN} may be minutes, not hours."
-    elif len(hours) >= ENOUGH_PLAYS and median < SHORTEST_MEDIAN_HOURS:
+    elif len(hours) >= MIN_PLAYS_TO_JUDGE and median < SHORTEST_MEDIAN_HOURS:
         severity = "WARN"
         cause = (
             f"A median under {SHORTEST_MEDIAN_HOURS} is too short: "
@@ -82,22 +88,25 @@ def plausible_hours(log: Log, limits: ExportLimits) -> Finding:
         passed=False,
         severity=severity,
         cause=cause,
-        examples=[f"{log.describe(pair)}: {log.hours[pair]:,.1f}" for pair in largest(log.hours)],
+        examples=[
+            f"{snapshot.describe(pair)}: {snapshot.hours[pair]:,.1f}" for pair in largest(snapshot.hours)
+        ],
         advice="Convert the column to hours.",
     )
 
 
-def no_filler_hours(log: Log, limits: ExportLimits) -> Finding:
+@register_check
+def no_filler_hours(snapshot: Snapshot) -> Finding:
     """Very long plays are not all equally long, as they are where 9999 stands for "unknown"."""
-    long = np.flatnonzero(log.hours >= LONG_HOURS)
-    alike = long[_commonest(log.hours[long])]
+    long = np.flatnonzero(snapshot.hours >= LONG_HOURS)
+    alike = long[_commonest(snapshot.hours[long])]
     value = len(alike) / max(len(long), 1)
     finding = Finding(
         name="no_filler_hours",
-        passed=value <= MAX_FILLER_SHARE or len(np.unique(log.game[alike])) <= FEW,
+        passed=value <= MAX_FILLER_SHARE or len(np.unique(snapshot.game[alike])) <= TOLERATED_COUNT,
         severity="WARN",
         summary=f"{len(alike):,} of the {len(long):,} plays of {LONG_HOURS:,} hours or more are equally "
-        f"long (limit {MAX_FILLER_SHARE:.0%}, in over {FEW} titles).",
+        f"long (limit {MAX_FILLER_SHARE:.0%}, in over {TOLERATED_COUNT} titles).",
         value=value,
         limit=MAX_FILLER_SHARE,
     )
@@ -105,18 +114,19 @@ def no_filler_hours(log: Log, limits: ExportLimits) -> Finding:
         return finding
     return replace(
         finding,
-        cause=f"{log.hours[alike[0]]:,g} stands in for unknown hours, or the hours are capped there.",
-        examples=[log.describe(pair) for pair in alike[:EXAMPLES]],
+        cause=f"{snapshot.hours[alike[0]]:,g} stands in for unknown hours, or the hours are capped there.",
+        examples=[snapshot.describe(pair) for pair in alike[:EXAMPLES]],
         advice="Export their real hours, or only their purchases.",
     )
 
 
-def columns_in_place(log: Log, limits: ExportLimits) -> Finding:
+@register_check
+def columns_in_place(snapshot: Snapshot) -> Finding:
     """The user column does not hold titles while the game column holds user ids."""
-    wordy_ids = share(np.asarray(log.ids.str.contains(" ")))
-    coded_titles = share(np.asarray(log.titles.str.fullmatch(r"\S*\d\S*")))
+    wordy_ids = share(np.asarray(snapshot.user_ids.str.contains(" ")))
+    coded_titles = share(np.asarray(snapshot.titles.str.fullmatch(r"\S*\d\S*")))
     # People's full names beside app ids look much the same, but nearly all app ids end in 0.
-    app_ids = share(np.asarray(log.titles.str.fullmatch(r"\d{1,6}0")))
+    app_ids = share(np.asarray(snapshot.titles.str.fullmatch(r"\d{1,6}0")))
     finding = Finding(
         name="columns_in_place",
         passed=wordy_ids <= 0.5 or coded_titles <= 0.9 or app_ids > 0.5,
@@ -130,18 +140,21 @@ def columns_in_place(log: Log, limits: ExportLimits) -> Finding:
     return replace(
         finding,
         cause="The user and game columns are swapped.",
-        examples=[log.describe(pair) for pair in range(min(EXAMPLES, len(log.user)))],
+        examples=[snapshot.describe(pair) for pair in range(min(EXAMPLES, len(snapshot.user)))],
         advice="Swap the columns back, or correct their names in the header.",
     )
 
 
-def readable_titles(log: Log, limits: ExportLimits) -> Finding:
+@register_check
+def readable_titles(snapshot: Snapshot, limits: ExportLimits) -> Finding:
     """No title is garbled by a wrong encoding."""
-    special = [title for title in log.titles.tolist() if not title.isascii() or LOST_LETTER.search(title)]
+    special = [
+        title for title in snapshot.titles.tolist() if not title.isascii() or LOST_LETTER.search(title)
+    ]
     garbled = [title for title in special if _garbled(title)]
     value = len(garbled) / max(len(special), 1)
     # Stores do list the odd garbled title. A wrong encoding spoils every one that it can.
-    throughout = len(garbled) > FEW and value > limits.max_garbled_share
+    throughout = len(garbled) > TOLERATED_COUNT and value > limits.max_garbled_share
     finding = Finding(
         name="readable_titles",
         passed=not garbled,
@@ -161,15 +174,16 @@ def readable_titles(log: Log, limits: ExportLimits) -> Finding:
     )
 
 
-def plays_match_purchases(log: Log, limits: ExportLimits) -> Finding:
+@register_check
+def plays_match_purchases(snapshot: Snapshot) -> Finding:
     """In a log that records the purchase of played games, nearly every play has one."""
-    bought = log.bought & log.played
+    bought = snapshot.bought & snapshot.played
     # Many layouts have no purchase beside a play at all.
-    orphans = log.played & ~log.bought & (bought.sum() > FEW)
-    value = share(orphans, log.played)
+    unbought = snapshot.played & ~snapshot.bought & (bought.sum() > TOLERATED_COUNT)
+    value = share(unbought, snapshot.played)
     finding = Finding(
         name="plays_match_purchases",
-        passed=value <= MAX_UNBOUGHT_SHARE or int(orphans.sum()) <= FEW,
+        passed=value <= MAX_UNBOUGHT_SHARE or int(unbought.sum()) <= TOLERATED_COUNT,
         severity="WARN",
         summary=f"{value:.1%} of plays lack the purchase that others have (limit {MAX_UNBOUGHT_SHARE:.0%}).",
         value=value,
@@ -180,33 +194,34 @@ def plays_match_purchases(log: Log, limits: ExportLimits) -> Finding:
     return replace(
         finding,
         cause="Some purchases are missing, or one column was shuffled against the others.",
-        examples=[log.describe(pair) for pair in np.flatnonzero(orphans)[:EXAMPLES]],
+        examples=[snapshot.describe(pair) for pair in np.flatnonzero(unbought)[:EXAMPLES]],
         advice="Compare these users with the source. If free games have no purchase there, all is well.",
     )
 
 
-def varied_accounts(log: Log, limits: ExportLimits) -> Finding:
+@register_check
+def varied_accounts(snapshot: Snapshot) -> Finding:
     """No large part of the users has the very same games and the very same hours."""
-    hours = np.bincount(log.user, log.hours, len(log.ids))
+    hours = np.bincount(snapshot.user, snapshot.hours, len(snapshot.user_ids))
     players = np.flatnonzero(hours)
-    twins = players[_commonest(log.libraries[players] + pd.util.hash_array(hours[players]))]
-    value = len(twins) / max(len(log.ids), 1)
+    identical = players[_commonest(snapshot.library_hashes[players] + pd.util.hash_array(hours[players]))]
+    value = len(identical) / max(len(snapshot.user_ids), 1)
     finding = Finding(
         name="varied_accounts",
-        passed=value <= MAX_IDENTICAL_SHARE or len(twins) < ENOUGH_PLAYS,
+        passed=value <= MAX_IDENTICAL_SHARE or len(identical) < MIN_PLAYS_TO_JUDGE,
         severity="WARN",
-        summary=f"The largest group of identical accounts holds {len(twins):,}, or {value:.1%} of all "
+        summary=f"The largest group of identical accounts holds {len(identical):,}, or {value:.1%} of all "
         f"(limit {MAX_IDENTICAL_SHARE:.0%}).",
         value=value,
         limit=MAX_IDENTICAL_SHARE,
     )
     if finding.passed:
         return finding
-    pairs = np.flatnonzero(np.isin(log.user, twins[:EXAMPLES]) & log.played)[:EXAMPLES]
+    pairs = np.flatnonzero(np.isin(snapshot.user, identical[:EXAMPLES]) & snapshot.played)[:EXAMPLES]
     return replace(
         finding,
         cause="They are bots or test accounts, or their hours were filled in with one value.",
-        examples=[f"{log.describe(pair)}: {log.hours[pair]:,.1f} h" for pair in pairs],
+        examples=[f"{snapshot.describe(pair)}: {snapshot.hours[pair]:,.1f} h" for pair in pairs],
         advice="Look at these accounts in the source, and leave them out if they are not people.",
     )
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pandas.api.types import union_categoricals
 from pandera.pandas import DataFrameSchema
 
+from steamrec_dagster.data.frames import concat, rows_where
 from steamrec_dagster.sources.events import is_blank, original_text, to_events
 from steamrec_dagster.sources.fetch import reading
 from steamrec_dagster.sources.options import ReadOptions
@@ -32,12 +32,12 @@ def sort_out(chunks: list[Chunk], rules: DataFrameSchema, options: ReadOptions) 
     typed = [batch for batch in batches if len(batch.cells)]
     bad = pa.concat_tables(batch.rejects for batch in batches)
     if typed:
-        events = _concat([_events(batch, options) for batch in typed])
+        events = concat([_events(batch, options) for batch in typed])
         reasons = broken_rules(events.drop(columns=["file", "line"]), rules)
         is_bad = np.zeros(len(events), bool)
         is_bad[reasons.index] = True
         bad = pa.concat_tables([bad, _rejects(typed, is_bad, reasons)])
-        good = _without(events.assign(liked=events["review"] != "false")[list(RAW_EVENTS.columns)], is_bad)
+        good = rows_where(events.assign(liked=events["review"] != "false")[list(RAW_EVENTS.columns)], ~is_bad)
     else:
         good = _no_rows(RAW_EVENTS)
 
@@ -50,8 +50,8 @@ def sort_out(chunks: list[Chunk], rules: DataFrameSchema, options: ReadOptions) 
 
 def concat_rows(parts: list[Rows]) -> Rows:
     return Rows(
-        good=_concat([part.good for part in parts] or [_no_rows(RAW_EVENTS)]),
-        bad=_concat([part.bad for part in parts] or [_no_rows(QUARANTINED_EVENTS)]),
+        good=concat([part.good for part in parts] or [_no_rows(RAW_EVENTS)]),
+        bad=concat([part.bad for part in parts] or [_no_rows(QUARANTINED_EVENTS)]),
         skipped=sum(part.skipped for part in parts),
     )
 
@@ -70,32 +70,6 @@ def _rejects(batches: list[Batch], is_bad: np.ndarray, reasons: pd.Series) -> pa
         for batch, chosen in zip(batches, np.split(is_bad, ends[:-1]), strict=True)
     ]
     return pa.concat_tables(tables).append_column("reasons", pa.array(reasons)).cast(NO_REJECTS.schema)
-
-
-def _without(events: pd.DataFrame, is_bad: np.ndarray) -> pd.DataFrame:
-    """The other rows, with only the categories that they use."""
-    kept = events[~is_bad]
-    for name in kept.select_dtypes("category"):
-        column = kept[name].cat
-        uses = np.bincount(column.codes + 1, minlength=len(column.categories) + 1)[1:]  # -1 is null.
-        if not uses.all():
-            kept[name] = column.set_categories(column.categories[uses > 0])
-    return kept
-
-
-def _concat(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    """`pd.concat`, except that columns stay categorical although their categories differ."""
-    frames = [frame for frame in frames if len(frame)] or frames[:1]
-    if len(frames) == 1:
-        return frames[0].reset_index(drop=True)
-    columns = {}
-    for name, dtype in frames[0].dtypes.items():
-        parts = [frame[name] for frame in frames]
-        if isinstance(dtype, pd.CategoricalDtype):
-            columns[name] = pd.Series(union_categoricals(parts))
-        else:
-            columns[name] = pd.concat(parts, ignore_index=True)
-    return pd.DataFrame(columns, copy=False)
 
 
 def _no_rows(schema: DataFrameSchema) -> pd.DataFrame:

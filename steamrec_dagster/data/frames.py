@@ -1,0 +1,51 @@
+"""Two pandas operations, in forms that keep large categorical columns small and fast."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+
+def concat(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """`pd.concat`, except that columns stay categorical although their categories differ."""
+    frames = [frame for frame in frames if len(frame)] or frames[:1]
+    if len(frames) == 1:
+        return frames[0].reset_index(drop=True)
+    columns = {}
+    for name, dtype in frames[0].dtypes.items():
+        parts = [frame[name] for frame in frames]
+        if isinstance(dtype, pd.CategoricalDtype):
+            columns[name] = _union(parts)
+        else:
+            columns[name] = pd.concat(parts, ignore_index=True)
+    return pd.DataFrame(columns, copy=False)
+
+
+def rows_where(frame: pd.DataFrame, kept: np.ndarray) -> pd.DataFrame:
+    """`frame[kept]`, numbered from 0, and with only the categories that still occur."""
+    columns = {name: column.array[kept] for name, column in frame.items()}
+    for name, values in columns.items():
+        if isinstance(values, pd.Categorical):
+            columns[name] = without_unused(values)
+    return pd.DataFrame(columns, copy=False)
+
+
+def without_unused(values: pd.Categorical) -> pd.Categorical:
+    """`remove_unused_categories` without its sort of every row."""
+    used = np.zeros(len(values.categories) + 1, bool)  # The last place takes the -1 of nulls.
+    used[values.codes] = True
+    return values if used[:-1].all() else values.set_categories(values.categories[used[:-1]])
+
+
+def _union(parts: list[pd.Series]) -> pd.Series:
+    """`union_categoricals` for text, four times as fast, since no category becomes a Python string."""
+    texts = [pa.array(part.cat.categories.astype("str"), pa.large_string()) for part in parts]
+    united = pa.chunked_array(texts).dictionary_encode().combine_chunks()
+    indices = united.indices.to_numpy()
+    code_type = np.min_scalar_type(-len(united.dictionary) - 1)
+    renumbered = np.split(indices, np.cumsum([len(each) for each in texts[:-1]]))
+    codes = [
+        np.append(new, -1).astype(code_type).take(part.cat.codes)
+        for new, part in zip(renumbered, parts, strict=True)
+    ]
+    categories = pd.Index(united.dictionary, dtype="str")
+    return pd.Series(pd.Categorical.from_codes(np.concatenate(codes), categories, validate=False), copy=False)

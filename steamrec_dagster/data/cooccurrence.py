@@ -1,6 +1,7 @@
-"""Counting what is owned together, without ever holding games × games."""
+"""Counting what is owned together, without ever holding a dense games × games matrix."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -9,39 +10,66 @@ from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.parallel import parallel_map
 
 BLOCK_CELLS = 2_000_000  # A dense block of this size stays in the processor's cache.
-COMPANION_SHARE = 0.9
+MIN_BLOCK_ROWS = 64
+ADD_ON_SHARE = 0.9
+
+Prune = Callable[[sparse.csr_array, np.ndarray], np.ndarray]
+"""From a block of a product and the numbers of its rows, marks the entries to keep."""
 
 
 def blocks(rows: int, width: int) -> Iterator[np.ndarray]:
-    """Row numbers, in blocks that are small enough to make dense."""
-    step = max(64, BLOCK_CELLS // max(width, 1))
-    return (np.arange(start, min(start + step, rows)) for start in range(0, max(rows, 1), step))
+    """Row numbers, in blocks that are small enough to make dense. No rows give one empty block."""
+    step = max(MIN_BLOCK_ROWS, BLOCK_CELLS // max(width, 1))
+    for start in range(0, max(rows, 1), step):
+        yield np.arange(start, min(start + step, rows))
 
 
-def cooccurrence(left: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
-    """(games, games) `left.T @ right`, for two (users, games) matrices."""
+def cooccurrence(
+    left: sparse.csr_array, right: sparse.csr_array, prune: Prune | None = None
+) -> sparse.csr_array:
+    """(games, games) `left.T @ right`, for two (users, games) matrices, pruned a block at a time."""
     by_game = sparse.csr_array(left.T)
-    parts = (by_game[rows] for rows in blocks(left.shape[1], right.shape[1]))
-    return sparse.vstack(list(parallel_map(_product, parts, right)), format="csr")
+    parts = ((rows, by_game[rows]) for rows in blocks(left.shape[1], right.shape[1]))
+    return sparse.vstack(list(parallel_map(_multiply_block, parts, right, prune)), format="csr")
 
 
-def companions(interactions: InteractionMatrix) -> sparse.csr_array:
-    """(games, games) Row `g` marks what gives `g` away: titles of which nine owners in ten own `g`.
+def strongest_links(left: sparse.csr_array, right: sparse.csr_array, k: int) -> sparse.csr_array:
+    """(games, games) In `left.T @ right`, at most the k largest entries from each game to others."""
+    return cooccurrence(left, right, partial(_is_among_largest, k=k))
 
-    These are its add-ons and bundle mates, and `g` itself.
+
+def find_add_ons(interactions: InteractionMatrix) -> sparse.csr_array:
+    """(games, games) Row `g` marks the titles of which nine owners in ten own `g`.
+
+    These are its add-ons, its bundle mates and `g` itself. Owning one gives `g` away.
     """
     owned = interactions.matrix()
-    by_game = sparse.csr_array(owned.T)
-    parts = (by_game[rows] for rows in blocks(interactions.n_games, interactions.n_games))
-    return sparse.vstack(list(parallel_map(_implied, parts, owned, interactions.owners)), format="csr")
+    needed = ADD_ON_SHARE * interactions.owners.astype(float)
+    return cooccurrence(owned, owned, partial(_reaches, needed=needed)).sign()
 
 
-def _product(block: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
-    return block @ right
+def _multiply_block(
+    part: tuple[np.ndarray, sparse.csr_array], right: sparse.csr_array, prune: Prune | None
+) -> sparse.csr_array:
+    rows, left = part
+    product = left @ right
+    if prune is None:
+        return product
+    product.data *= prune(product, rows)
+    product.eliminate_zeros()
+    return product.copy()  # Lets go of the full-size arrays.
 
 
-def _implied(block: sparse.csr_array, owned: sparse.csr_array, owners: np.ndarray) -> sparse.csr_array:
-    both = block @ owned
-    both.data = (both.data >= COMPANION_SHARE * owners[both.indices].astype(float)).astype(np.float32)
-    both.eliminate_zeros()
-    return both.copy()  # Lets go of the full-size arrays.
+def _reaches(block: sparse.csr_array, rows: np.ndarray, needed: np.ndarray) -> np.ndarray:
+    return np.asarray(block.data >= needed[block.indices])
+
+
+def _is_among_largest(block: sparse.csr_array, rows: np.ndarray, k: int) -> np.ndarray:
+    """Entries that tie for the last place are all left out, so the games' order plays no part."""
+    sizes = np.diff(block.indptr)
+    values = np.where(block.indices == np.repeat(rows, sizes), 0, block.data)
+    runner_up = np.zeros(len(rows), values.dtype)
+    for row in np.flatnonzero(sizes > k):
+        entries = values[block.indptr[row] : block.indptr[row + 1]]
+        runner_up[row] = np.partition(entries, -k - 1)[-k - 1]
+    return np.asarray(values > np.repeat(runner_up, sizes))

@@ -8,20 +8,25 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from steamrec_dagster.data.draws import hash_ids
 from steamrec_dagster.data.indexes import cohorts
 from steamrec_dagster.data.stars import StarScale, liked_hours
 
 
 @dataclass(frozen=True)
 class InteractionMatrix:
-    """A users × games table in compressed rows: user `u` owns `games[starts[u]:starts[u + 1]]`."""
+    """A users × games table in compressed rows: user `u` owns `games[indptr[u]:indptr[u + 1]]`.
 
-    starts: np.ndarray  # (users + 1,)
+    A pair is one user and one game that they own.
+    """
+
+    indptr: np.ndarray  # (users + 1,)
     games: np.ndarray  # (pairs,)
     hours: np.ndarray  # (pairs,) 0 where a game is only owned
     stars: np.ndarray  # (pairs,) 0 where a game is only owned
-    cohort: np.ndarray  # (users,) from 0, the oldest account, to 1; NaN for someone not in the log
-    n_games: int
+    cohort: np.ndarray  # (users,) from 0, the oldest account, to 1; NaN for someone who is not in the log
+    user_keys: np.ndarray  # (users,) the hash of each id, for `draws`
+    game_keys: np.ndarray  # (games,)
 
     @classmethod
     def from_ratings(cls, ratings: pd.DataFrame) -> Self:
@@ -29,45 +34,76 @@ class InteractionMatrix:
         users = ratings["user_id"].cat
         games = ratings["game_id"].cat
         return cls(
-            starts=_starts(np.bincount(users.codes, minlength=len(users.categories))),
+            indptr=_indptr(np.bincount(users.codes, minlength=len(users.categories))),
             games=games.codes.to_numpy(np.int32),
             hours=liked_hours(ratings),
             stars=ratings["stars"].to_numpy(np.int8, na_value=0),
             cohort=cohorts(users.categories).astype(np.float32),
-            n_games=len(games.categories),
+            user_keys=hash_ids(users.categories),
+            game_keys=hash_ids(games.categories),
         )
 
     @classmethod
-    def of_one(cls, games: np.ndarray, hours: np.ndarray, scale: StarScale) -> Self:
-        """One newcomer's library."""
-        starts, blank = _starts(np.array([len(games)])), np.zeros(len(games))
-        return cls(starts, games.astype(np.int32), hours, blank, np.zeros(1), len(scale.mean)).as_newcomers(
-            scale
+    def empty(cls, n_games: int) -> Self:
+        """One user who is not in the log, and owns nothing."""
+        return cls(
+            indptr=np.zeros(2, np.int32),
+            games=np.zeros(0, np.int32),
+            hours=np.zeros(0, np.float32),
+            stars=np.zeros(0, np.int8),
+            cohort=np.full(1, np.nan, np.float32),
+            user_keys=np.zeros(1, np.uint64),
+            game_keys=np.zeros(n_games, np.uint64),
         )
 
+    @classmethod
+    def for_new_user(cls, games: np.ndarray, hours: np.ndarray, scale: StarScale) -> Self:
+        """The library of one user who is not in the log. `hours` are NaN where they are unknown."""
+        library = replace(
+            cls.empty(len(scale.mean)),
+            indptr=_indptr(np.array([len(games)])),
+            games=games.astype(np.int32),
+            hours=hours,
+        )
+        return library.as_new_users(scale)
+
     def __len__(self) -> int:
-        return len(self.cohort)
+        return len(self.user_keys)
+
+    @property
+    def n_games(self) -> int:
+        return len(self.game_keys)
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return np.diff(self.starts)
+        """(users,) How many games each user owns."""
+        return np.diff(self.indptr)
 
     @cached_property
     def users(self) -> np.ndarray:
-        """(pairs,) The owner in each pair."""
+        """(pairs,) The user in each pair."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)
 
     @cached_property
     def played(self) -> np.ndarray:
+        """(pairs,) Whether the user played the game, and did not dislike it."""
         return self.hours > 0
 
     @cached_property
     def owners(self) -> np.ndarray:
+        """(games,) How many users own each game."""
         return self.per_game()
 
     @cached_property
     def players(self) -> np.ndarray:
+        """(games,) How many users played each game."""
         return self.per_game(self.played)
+
+    @property
+    def pair_keys(self) -> np.ndarray:
+        """(pairs,) The hash of each pair's ids, for `draws`."""
+        rehashed_users = pd.util.hash_array(self.user_keys)  # A user and a game may have the same id.
+        return np.asarray(rehashed_users[self.users] ^ self.game_keys[self.games])
 
     def per_game(self, values: np.ndarray | None = None) -> np.ndarray:
         """(games,) The sum of a value that each pair has."""
@@ -77,40 +113,53 @@ class InteractionMatrix:
         """(users,) The sum of a value that each pair has."""
         return np.bincount(self.users, values, len(self)).astype(np.float32)
 
+    def rank_in_library(self, values: np.ndarray) -> np.ndarray:
+        """(pairs,) The rank of each pair's value among its user's, from 0 for the lowest."""
+        order = np.lexsort((values, self.users))
+        ranks = np.empty(len(order), np.int32)
+        ranks[order] = np.arange(len(order)) - self.indptr[self.users]
+        return ranks
+
     def matrix(self, values: np.ndarray | None = None) -> sparse.csr_array:
         """(users, games) With one value for each pair; by default, 1."""
-        data = (
-            np.ones(len(self.games), np.float32) if values is None else values.astype(np.float32, copy=False)
-        )
-        return sparse.csr_array((data, self.games, self.starts), shape=(len(self), self.n_games))
+        if values is None:
+            values = np.ones(len(self.games), np.float32)
+        data = values.astype(np.float32, copy=False)
+        return sparse.csr_array((data, self.games, self.indptr), shape=(len(self), self.n_games))
 
     def take(self, users: np.ndarray) -> Self:
-        starts = _starts(self.sizes[users])
-        pairs = np.repeat(self.starts[users] - starts[:-1], self.sizes[users]) + np.arange(starts[-1])
-        return replace(self._with(starts, pairs), cohort=self.cohort[users])
+        """Only the users with these numbers, in this order."""
+        sizes = self.sizes[users]
+        indptr = _indptr(sizes)
+        offsets = self.indptr[users] - indptr[:-1]
+        pairs = np.arange(indptr[-1]) + np.repeat(offsets, sizes)
+        taken = self._with_pairs(indptr, pairs)
+        return replace(taken, cohort=self.cohort[users], user_keys=self.user_keys[users])
 
     def keep(self, pairs: np.ndarray) -> Self:
         """The same users with only the marked pairs."""
-        return self._with(_starts(np.bincount(self.users[pairs], minlength=len(self))), pairs)
+        sizes = np.bincount(self.users[pairs], minlength=len(self))
+        return self._with_pairs(_indptr(sizes), pairs)
 
-    def scale(self) -> StarScale:
+    def star_scale(self) -> StarScale:
         return StarScale.fit(self.games, self.hours, self.n_games)
 
-    def restarred(self) -> Self:
+    def with_refitted_stars(self) -> Self:
         """With stars that owe nothing to pairs that were taken away."""
-        return replace(self, stars=self.scale().stars(self.games, self.hours))
+        return replace(self, stars=self.star_scale().stars(self.games, self.hours))
 
-    def as_newcomers(self, scale: StarScale) -> Self:
+    def as_new_users(self, scale: StarScale) -> Self:
         """With no account age. A game with NaN for hours was only named, and counts as well liked."""
-        hours = np.where(np.isnan(self.hours), scale.fond_hours(self.games), self.hours).astype(np.float32)
+        hours = np.where(np.isnan(self.hours), scale.four_star_hours(self.games), self.hours)
+        hours = hours.astype(np.float32)
         cohort = np.full(len(self), np.nan, np.float32)
         return replace(self, hours=hours, stars=scale.stars(self.games, hours), cohort=cohort)
 
-    def _with(self, starts: np.ndarray, pairs: np.ndarray) -> Self:
+    def _with_pairs(self, indptr: np.ndarray, pairs: np.ndarray) -> Self:
         return replace(
-            self, starts=starts, games=self.games[pairs], hours=self.hours[pairs], stars=self.stars[pairs]
+            self, indptr=indptr, games=self.games[pairs], hours=self.hours[pairs], stars=self.stars[pairs]
         )
 
 
-def _starts(sizes: np.ndarray) -> np.ndarray:
+def _indptr(sizes: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)

@@ -6,20 +6,24 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from steamrec_dagster.data.cooccurrence import companions
+from steamrec_dagster.data import draws
+from steamrec_dagster.data.cooccurrence import find_add_ons
 from steamrec_dagster.data.matrix import InteractionMatrix
 
 HELD_OUT_SHARE = 0.2
+MIN_PLAYED = 2  # One game to hold out, and one to recommend from.
 
 
 @dataclass(frozen=True)
 class Holdout:
-    """The users who can be judged: what a model is shown of each, and what it should find."""
+    """The users who can be evaluated. All three matrices have one row for each of them."""
 
     history: InteractionMatrix
+    """What a model is given."""
     ground_truth: InteractionMatrix
+    """What it should find."""
     hidden: InteractionMatrix
-    """Add-ons that would give a wanted game away. They are neither shown, nor hits, nor misses."""
+    """Add-ons that would give the ground truth away. They are neither history, nor hits, nor misses."""
 
 
 @dataclass(frozen=True)
@@ -27,64 +31,56 @@ class Split:
     train: InteractionMatrix
     validation: Holdout
     test: Holdout
-    """Shows training and validation games. No model is fitted to the latter."""
+    """Its history holds training and validation games. No model is fitted to the latter."""
     users: int
     """How many users the log has. `train` holds fewer if they were sampled."""
 
 
 def split_interactions(ratings: pd.DataFrame, *, seed: int, max_users: int) -> Split:
-    """Lots are drawn from names, so most of what was held out stays held out as the log grows."""
-    interactions = InteractionMatrix.from_ratings(ratings)
-    user_ids, titles = ratings["user_id"].cat.categories, ratings["game_id"].cat.categories
-    user_lots, game_lots = _hash(user_ids.to_numpy(), seed), _hash(titles.to_numpy(), seed + 1)
-    sample = np.sort(np.argsort(user_lots, kind="stable")[:max_users])
-
-    def lots(of: InteractionMatrix, salt: int) -> np.ndarray:
-        return np.asarray(_hash(user_lots[sample][of.users] ^ game_lots[of.games], salt) / 2.0**64)
-
-    sampled = interactions.take(sample)
-    rest, test = hold_out(sampled, lots(sampled, 0), companions(sampled))
-    train, validation = hold_out(rest, lots(rest, 1), companions(rest))
-    return Split(train, validation, test, len(interactions))
+    """The draws are keyed by id, so most of what was held out stays held out as the log grows."""
+    everyone = InteractionMatrix.from_ratings(ratings)
+    sample = everyone.take(draws.sample(everyone.user_keys, max_users, seed, "split"))
+    rest, test = hold_out(sample, draws.uniform(sample.pair_keys, seed, "test"), find_add_ons(sample))
+    train, validation = hold_out(rest, draws.uniform(rest.pair_keys, seed, "validation"), find_add_ons(rest))
+    return Split(train, validation, test, len(everyone))
 
 
 def hold_out(
     interactions: InteractionMatrix,
-    lots: np.ndarray,
-    gives_away: sparse.csr_array,
-    among: np.ndarray | None = None,
+    priority: np.ndarray,
+    add_ons: sparse.csr_array,
+    users: np.ndarray | None = None,
 ) -> tuple[InteractionMatrix, Holdout]:
     """Take a fifth (at least one) of the played games from each user who played two or more.
 
-    `lots` has a number in [0, 1) for each pair; the lowest go. `among` marks the users to take from.
+    `priority` has a number for each pair, and a user's lowest are taken. `users` limits who is taken from.
+    Returns all that remains, and the holdout.
     """
-    users = interactions.users
-    plays = interactions.per_user(interactions.played) * (1 if among is None else among)
-    quota = np.where(plays >= 2, np.maximum(np.round(plays * HELD_OUT_SHARE), 1), 0)
-    open_ = np.flatnonzero(interactions.played & (quota > 0)[users])
-    order = open_[np.argsort(users[open_] + lots[open_], kind="stable")]
-    place = np.arange(len(order)) - np.searchsorted(users[order], users[order])
-    wanted = np.zeros(len(users), bool)
-    wanted[order[place < quota[users[order]]]] = True
-    hidden = given_away(interactions, wanted, gives_away) & ~wanted
-    rest = interactions.keep(~wanted & ~hidden).restarred()
-    judged = np.flatnonzero((quota > 0) & (rest.sizes > 0))
-    return rest, Holdout(
-        *(part.take(judged) for part in (rest, interactions.keep(wanted), interactions.keep(hidden)))
+    plays = interactions.per_user(interactions.played)
+    eligible = plays >= MIN_PLAYED
+    if users is not None:
+        eligible &= np.isin(np.arange(len(interactions)), users)
+    quota = np.where(eligible, np.maximum(np.round(plays * HELD_OUT_SHARE), 1), 0)
+    ranks = interactions.rank_in_library(np.where(interactions.played, priority, np.inf))
+    held_out = ranks < quota[interactions.users]
+    hidden = mark_add_ons(interactions, held_out, add_ons) & ~held_out
+
+    rest = interactions.keep(~held_out & ~hidden).with_refitted_stars()
+    evaluated = np.flatnonzero(eligible & (rest.sizes > 0))
+    holdout = Holdout(
+        history=rest.take(evaluated),
+        ground_truth=interactions.keep(held_out).take(evaluated),
+        hidden=interactions.keep(hidden).take(evaluated),
     )
+    return rest, holdout
 
 
-def given_away(
-    interactions: InteractionMatrix, wanted: np.ndarray, gives_away: sparse.csr_array
+def mark_add_ons(
+    interactions: InteractionMatrix, held_out: np.ndarray, add_ons: sparse.csr_array
 ) -> np.ndarray:
-    """(pairs,) Marks the companions of each user's wanted games."""
-    if not wanted.any():
-        return wanted
-    telling = interactions.keep(wanted).matrix() @ gives_away
-    telling.sort_indices()
-    marked: np.ndarray = telling[interactions.users, interactions.games] > 0
-    return marked
-
-
-def _hash(values: np.ndarray, salt: int) -> np.ndarray:
-    return pd.util.hash_array(pd.util.hash_array(values) + np.uint64(salt))
+    """(pairs,) Marks the add-ons of each user's held-out games."""
+    if not held_out.any():
+        return held_out
+    implied = interactions.keep(held_out).matrix() @ add_ons
+    implied.sort_indices()
+    return np.asarray(implied[interactions.users, interactions.games] > 0)

@@ -10,36 +10,45 @@ import pandas as pd
 from steamrec_dagster.data.identity import identify_games
 
 QUINTILES = [NormalDist().inv_cdf(share) for share in (0.2, 0.4, 0.6, 0.8)]
+FOURTH_QUINTILE_MIDDLE = NormalDist().inv_cdf(0.7)
 PRIOR_PLAYERS = 5
+MIN_DEVIATION = 1e-3  # For a log in which everyone has the same hours.
 
 
 @dataclass(frozen=True)
 class StarScale:
-    """How long each game is usually played: the mean and spread of its players' log hours."""
+    """How long each game is usually played: a normal distribution of its players' log hours."""
 
     mean: np.ndarray  # (games,)
-    spread: np.ndarray  # (games,)
+    deviation: np.ndarray  # (games,)
 
     @classmethod
     def fit(cls, games: np.ndarray, hours: np.ndarray, n_games: int) -> Self:
         """Each game starts with `PRIOR_PLAYERS` who are typical of all games, which steadies a rare one."""
-        games, logs = games[hours > 0], np.log(hours[hours > 0], dtype=float)
-        mean, variance = (logs.mean(), logs.var()) if len(logs) else (0.0, 0.0)
+        played = hours > 0
+        games = games[played]
+        log_hours = np.log(hours[played], dtype=float)
+        prior_mean = log_hours.mean() if played.any() else 0.0
+        prior_variance = log_hours.var() if played.any() else 0.0
+
         players = np.bincount(games, minlength=n_games) + PRIOR_PLAYERS
-        means = (np.bincount(games, logs, n_games) + PRIOR_PLAYERS * mean) / players
-        squares = np.bincount(games, (logs - means[games]) ** 2, n_games) + PRIOR_PLAYERS * variance
-        return cls(means, np.maximum(np.sqrt(squares / players), 1e-3))
+        mean = (np.bincount(games, log_hours, n_games) + PRIOR_PLAYERS * prior_mean) / players
+        squared_errors = np.bincount(games, (log_hours - mean[games]) ** 2, n_games)
+        variance = (squared_errors + PRIOR_PLAYERS * prior_variance) / players
+        return cls(mean, np.maximum(np.sqrt(variance), MIN_DEVIATION))
 
     def stars(self, games: np.ndarray, hours: np.ndarray) -> np.ndarray:
-        """1 to 5, by the fifth of the game's players that the hours fall in; 0 for a game never played."""
+        """1 to 5, by the quintile of the hours among the game's players; 0 for a game never played."""
+        played = hours > 0
+        log_hours = np.log(hours[played], dtype=float)
+        z_scores = (log_hours - self.mean[games[played]]) / self.deviation[games[played]]
         stars = np.zeros(len(games), np.int8)
-        games, logs = games[hours > 0], np.log(hours[hours > 0], dtype=float)
-        stars[hours > 0] = 1 + np.searchsorted(QUINTILES, (logs - self.mean[games]) / self.spread[games])
+        stars[played] = 1 + np.searchsorted(QUINTILES, z_scores)
         return stars
 
-    def fond_hours(self, games: np.ndarray) -> np.ndarray:
-        """The hours of someone who gives each game four stars."""
-        return np.asarray(np.exp(self.mean[games] + self.spread[games] / 2))
+    def four_star_hours(self, games: np.ndarray) -> np.ndarray:
+        """The hours in the middle of each game's fourth quintile."""
+        return np.asarray(np.exp(self.mean[games] + FOURTH_QUINTILE_MIDDLE * self.deviation[games]))
 
 
 def liked_hours(pairs: pd.DataFrame) -> np.ndarray:
@@ -48,7 +57,8 @@ def liked_hours(pairs: pd.DataFrame) -> np.ndarray:
 
 
 def add_stars(pairs: pd.DataFrame) -> pd.DataFrame:
-    games, hours = pairs["game_id"].cat.codes.to_numpy(), liked_hours(pairs)
+    games = pairs["game_id"].cat.codes.to_numpy()
+    hours = liked_hours(pairs)
     stars = StarScale.fit(games, hours, len(pairs["game_id"].cat.categories)).stars(games, hours)
     return pairs.assign(stars=pd.arrays.IntegerArray(stars, mask=stars == 0))
 

@@ -1,103 +1,128 @@
-"""The interface of a family: a `ModelConfig` is fitted to `Training` data, and gives a `Model`."""
+"""The interface of a model family: a config, a way to fit, a way to score, and its arrays."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar, Self, get_type_hints
 
-import numpy as np
-import pandas as pd
 import torch
-from scipy import sparse
+from pydantic import ValidationError
 
-from steamrec_dagster.data.cooccurrence import companions
 from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.models.arrays import StateDict, flatten, unflatten
+from steamrec_dagster.models.candidates import CandidateFilter
+from steamrec_dagster.models.config import ModelConfig, tunable
+from steamrec_dagster.models.registry import register_model, registered_models
+from steamrec_dagster.models.state import IncompatibleState, ModelSpec, ModelState
+from steamrec_dagster.models.training_data import TrainingData
+
+__all__ = ["Model", "ModelConfig", "TrainingData", "register_model", "tunable"]
 
 
-@dataclass(frozen=True)
-class CandidateFilter:
-    """What may go on a list."""
+class Model(ABC):
+    """A model scores any library, so a new user needs no retraining.
 
-    listable: np.ndarray  # (games,) someone plays it, and it is a game
-    series: np.ndarray  # (games,)
-    edition: np.ndarray  # (games,)
-
-
-@dataclass(frozen=True)
-class Training:
-    """All that a model may learn from."""
-
-    interactions: InteractionMatrix
-    catalog: pd.DataFrame
-    """As `describe_games` makes it: the first rows are the games of `interactions`."""
-    seed: int = 0
-    max_head: int = 6_000
-
-    @cached_property
-    def companions(self) -> sparse.csr_array:
-        return companions(self.interactions)
-
-    @cached_property
-    def candidates(self) -> CandidateFilter:
-        logged = self.catalog.iloc[: self.interactions.n_games]
-        listable = (self.interactions.players > 0) & logged["is_game"].to_numpy()
-        # A beta that comes with another game is its test build. One that stands alone is a game.
-        test_build = logged["key"].str.endswith("beta").to_numpy() & (self.companions.sum(axis=0) > 1)
-        return CandidateFilter(
-            listable & ~test_build, logged["series"].to_numpy(), logged["edition"].to_numpy()
-        )
-
-    def head(self, counts: np.ndarray) -> np.ndarray:
-        """The games that get dense weights, in order: the commonest, down to 98% of all that is counted."""
-        order = np.argsort(-counts, kind="stable")
-        enough = np.searchsorted(np.cumsum(counts[order], dtype=float), 0.98 * counts.sum(dtype=float)) + 1
-        return np.sort(order[: min(max(int(enough), 1_000), self.max_head)])
-
-
-def tunable(start: float, step: float, most: float = float("inf")) -> Any:
-    """A hyperparameter. Tuning multiplies or divides it by `step` for as long as that helps."""
-    return field(default=start, metadata={"step": step, "most": most})
-
-
-@dataclass(frozen=True, kw_only=True)
-class ModelConfig(ABC):
-    """A family's hyperparameters. The class's docstring describes its asset."""
+    A subclass names its `family`, annotates `config` with its own config class, and implements the four
+    abstract methods. Its docstring describes its asset.
+    """
 
     family: ClassVar[str]
+    """The name in the registry, on the leaderboard and in the store."""
+    schema_version: ClassVar[int] = 1
+    """Raise it when the meaning of the arrays changes. Published weights are then fitted again."""
+    needs: ClassVar[tuple[str, ...]] = ()
+    """The families whose tuned configs this one starts from. Its config has a field for each."""
     max_trials: ClassVar[int] = 12
+    """How many configs tuning may try."""
 
-    purchase_weight: float = 0.8
-    hours_weight: float = 0.15
-    star_weight: float = 0.03
+    config: ModelConfig
+    candidates: CandidateFilter
+    losses: list[float]
+    """The mean loss of each epoch, for a model that is trained by gradient descent."""
+
+    def __init__(self, config: ModelConfig | None = None) -> None:
+        self.config = config or self.config_class()()
+        self.losses = []
 
     @abstractmethod
-    def fit(self, training: Training) -> "Model": ...
-
-    @classmethod
-    def built_on(cls, tuned: Mapping[str, "ModelConfig"]) -> "ModelConfig":
-        """Where tuning starts, given the tuned recipes of the families that this one `needs`."""
-        return cls()
-
-    needs: ClassVar[tuple[str, ...]] = ()
-
-    def weigh(self, interactions: InteractionMatrix) -> sparse.csr_array:
-        """(users, games) How much each pair says about its owner's taste."""
-        play = (1 + self.hours_weight * np.log1p(interactions.hours)) * (
-            1 + self.star_weight * (interactions.stars - 3)
-        )
-        return interactions.matrix(np.where(interactions.played, play, self.purchase_weight))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Model(ABC):
-    """Scores any interactions, so that someone new needs no retraining. Its fields are what is saved."""
-
-    recipe: ModelConfig
-    candidates: CandidateFilter
-    losses: list[float] = field(default_factory=list)
-    """The mean of each epoch, for a model that is trained by gradient."""
+    def _fit(self, data: TrainingData) -> None:
+        """Learn from `data`, and keep the result in attributes."""
 
     @abstractmethod
     def score(self, interactions: InteractionMatrix) -> torch.Tensor:
-        """(users, games) Finite, higher is better, and the caller's to overwrite."""
+        """(users, games) Finite float32 scores, the higher the better. The caller may overwrite them."""
+
+    @abstractmethod
+    def state_dict(self) -> StateDict:
+        """What `_fit` learned, under keys that stay the same when attributes are renamed."""
+
+    @abstractmethod
+    def load_state_dict(self, state: StateDict) -> None:
+        """The inverse of `state_dict`."""
+
+    @classmethod
+    def config_class(cls) -> type[ModelConfig]:
+        config_class: type[ModelConfig] = get_type_hints(cls)["config"]
+        return config_class
+
+    @classmethod
+    def from_tuned(cls, tuned: Mapping[str, "Model"]) -> Self:
+        """Where tuning starts, given the tuned models of the families that this one `needs`."""
+        configs = {family: tuned[family].config for family in cls.needs}
+        return cls(cls.config_class().model_validate(configs))
+
+    @property
+    def spec(self) -> ModelSpec:
+        return ModelSpec(self.family, self.config.model_dump(mode="json"))
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The inputs of a fitted model that has named ones, in order."""
+        return []
+
+    def fit(self, data: TrainingData) -> Self:
+        self.candidates = data.candidates
+        self._fit(data)
+        return self
+
+    def restore(self, state: StateDict, candidates: CandidateFilter) -> Self:
+        """What `fit` does, but from stored arrays."""
+        self.candidates = candidates
+        self.load_state_dict(state)
+        return self
+
+    def with_candidates(self, candidates: CandidateFilter) -> Self:
+        """A model with the same weights that lists other games."""
+        model = copy.copy(self)
+        model.candidates = candidates
+        return model
+
+    def to_state(self) -> ModelState:
+        return ModelState(
+            family=self.family,
+            schema_version=self.schema_version,
+            parameters=self.spec.parameters,
+            feature_names=self.feature_names,
+            metadata={"losses": self.losses},
+            arrays=flatten({"candidates": self.candidates.state_dict(), "model": self.state_dict()}),
+        )
+
+    @staticmethod
+    def from_state(state: ModelState) -> "Model":
+        """Raises `IncompatibleState` unless today's code would score exactly as the saved model did."""
+        family = registered_models().get(state.family)
+        if family is None:
+            raise IncompatibleState(f"No model is registered as {state.family!r}.")
+        changed = f"The {state.family} model has changed since these weights were saved"
+        if family.schema_version != state.schema_version:
+            raise IncompatibleState(f"{changed}: its schema version is {family.schema_version}.")
+        try:
+            model = family(family.config_class().model_validate(state.parameters))
+            arrays = unflatten(state.arrays)
+            model.restore(arrays.get("model", {}), CandidateFilter.from_state_dict(arrays["candidates"]))
+        except (ValidationError, KeyError) as error:
+            raise IncompatibleState(f"{changed}: it has other parameters or arrays.") from error
+        if model.spec.parameters != state.parameters or model.feature_names != state.feature_names:
+            raise IncompatibleState(f"{changed}: it has other parameters or features.")
+        model.losses = state.metadata.get("losses", [])
+        return model

@@ -1,79 +1,151 @@
 """What is published: the winning model, and all that is needed to explain and extend its lists."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pandera.pandas import Check, Column, DataFrameSchema
+from pydantic import ValidationError
 from scipy import sparse
 
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.data.stars import StarScale
-from steamrec_dagster.models.base import Model, Training
-from steamrec_dagster.models.ease import EaseModel
-from steamrec_dagster.models.hybrid import HybridModel
-from steamrec_dagster.models.ranking import Lists, in_blocks, rank_block
+from steamrec_dagster.models.arrays import flatten, unflatten
+from steamrec_dagster.models.base import Model, TrainingData
+from steamrec_dagster.models.content import ContentConfig, content_features
+from steamrec_dagster.models.ease import Ease, EaseConfig
+from steamrec_dagster.models.hybrid.model import Hybrid
+from steamrec_dagster.models.ranking import in_blocks, rank_block
 from steamrec_dagster.models.reasons import reasons
-from steamrec_dagster.models.tensors import cosines
+from steamrec_dagster.models.registry import build_model
+from steamrec_dagster.models.state import IncompatibleState, ModelState
+from steamrec_dagster.models.tensors import cosine_similarity
 from steamrec_dagster.parallel import parallel_map
+from steamrec_dagster.settings import PipelineConfig
+
+SCHEMA_VERSION = 1 + Ease.schema_version  # Of the arrays that a champion adds to its model's.
 
 
 @dataclass(frozen=True)
 class Champion:
     model: Model
-    items: EaseModel
-    """The item model, whose weights give reasons and similar games."""
+    item_model: Ease
+    """Its weights give the reasons and the similar games."""
     features: sparse.csr_array  # (catalogue, features) also for the games that nobody in the log owns
-    scale: StarScale
+    star_scale: StarScale
     name: str
+    """The model's name on the leaderboard: its family, or `incumbent`."""
     why: str
 
     @classmethod
-    def fit(cls, recipes: Mapping[str, Any], name: str, training: Training, why: str) -> "Champion":
-        """`recipes` are those of the leaderboard, and `name` is the winner's."""
-        model = recipes[name].fit(training)
-        items = model.signals.ease if isinstance(model, HybridModel) else model
-        items = items if isinstance(items, EaseModel) else recipes["ease"].fit(training)
-        features = recipes["content"].describe(training.catalog)
-        return cls(model, items, features, training.interactions.scale(), name, why)
+    def around(
+        cls, model: Model, data: TrainingData, ease: EaseConfig, content: ContentConfig, name: str, why: str
+    ) -> Self:
+        """From a `model` that was fitted to `data`."""
+        return cls(
+            model=model,
+            item_model=_item_model_inside(model) or Ease(ease).fit(data),
+            features=content_features(data.games, content),
+            star_scale=data.interactions.star_scale(),
+            name=name,
+            why=why,
+        )
 
-    def recommend(self, interactions: InteractionMatrix, logged: pd.DataFrame, k: int) -> pd.DataFrame:
-        """`user` (a row of `interactions`), `game`, `rank`, `score`, the reasons, `app_id`."""
-        parts = parallel_map(_explained, in_blocks(interactions), self.model, self.items, k)
-        games, scores, first, second = (np.concatenate(each) for each in zip(*parts, strict=True))
-        filled, named = Lists(games, scores).filled, pd.CategoricalDtype(pd.Index(logged["title"]))
-        users, places = (
-            np.broadcast_to(each, games.shape)[filled] for each in np.indices(games.shape, np.int32, True)
-        )
-        game, reason_1, reason_2 = (
-            pd.Categorical.from_codes(each[filled], dtype=named) for each in (games, first, second)
-        )
-        columns = {
-            "game": game,
-            "rank": places + 1,
-            "score": scores[filled],
-            "reason_1": reason_1,
-            "reason_2": reason_2,
-            "app_id": logged["app_id"].array[games[filled]],
+    @classmethod
+    def refit(
+        cls,
+        family: str,
+        parameters: Mapping[str, Any],
+        ratings: pd.DataFrame,
+        games: pd.DataFrame,
+        settings: PipelineConfig,
+        why: str = "",
+    ) -> Self:
+        """For a version whose weights cannot be read. The item model stands in for a family that is gone."""
+        data = TrainingData.from_tables(ratings, games, settings)
+        model = (build_model(family, parameters) or Ease()).fit(data)
+        content = model.config.content if isinstance(model, Hybrid) else ContentConfig()
+        return cls.around(model, data, EaseConfig(), content, model.family, why)
+
+    def to_state(self) -> ModelState:
+        """The model's state, with the rest under the key `champion`."""
+        state = self.model.to_state()
+        metadata = {"name": self.name, "why": self.why, "champion_schema_version": SCHEMA_VERSION}
+        arrays = {
+            "features": self.features,
+            "log_hours": {"mean": self.star_scale.mean, "deviation": self.star_scale.deviation},
         }
-        return pd.DataFrame({"user": users, **columns}, copy=False)
+        if _item_model_inside(self.model) is None:
+            metadata["item_model"] = self.item_model.spec.parameters
+            arrays["item_model"] = self.item_model.state_dict()
+        return replace(
+            state, metadata=state.metadata | metadata, arrays=state.arrays | flatten({"champion": arrays})
+        )
+
+    @classmethod
+    def from_state(cls, state: ModelState) -> Self:
+        changed = "The champion's format has changed since these weights were saved."
+        if state.metadata.get("champion_schema_version") != SCHEMA_VERSION:
+            raise IncompatibleState(changed)
+        model = Model.from_state(state)
+        try:
+            arrays = unflatten(state.arrays)["champion"]
+            item_model = _item_model_inside(model)
+            if item_model is None:
+                config = EaseConfig.model_validate(state.metadata["item_model"])
+                item_model = Ease(config).restore(arrays["item_model"], model.candidates)
+            scale = StarScale(arrays["log_hours"]["mean"], arrays["log_hours"]["deviation"])
+            return cls(
+                model, item_model, arrays["features"], scale, state.metadata["name"], state.metadata["why"]
+            )
+        except (ValidationError, KeyError) as error:
+            raise IncompatibleState(changed) from error
+
+    def recommend(self, interactions: InteractionMatrix, logged_games: pd.DataFrame, k: int) -> pd.DataFrame:
+        """The columns of `RECOMMENDATIONS`, but with `user`, a row of `interactions`, for the id."""
+        parts = list(parallel_map(_list_block, in_blocks(interactions), self.model, self.item_model, k))
+        lengths = np.concatenate([lengths for lengths, _ in parts])
+        lists = pd.concat([rows for _, rows in parts], ignore_index=True)
+        lists.insert(0, "user", np.repeat(np.arange(len(interactions), dtype=np.int32), lengths))
+        lists["app_id"] = logged_games["app_id"].array[lists["game"].to_numpy()]
+        titles = pd.CategoricalDtype(pd.Index(logged_games["title"]))
+        for column in ("game", "reason_1", "reason_2"):
+            lists[column] = pd.Categorical.from_codes(lists[column], dtype=titles)
+        return lists
 
     def resemblance(self, games: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """(catalogue,) How much each game's content is like that of `games`."""
         profile = sparse.csr_array(weights[None].astype(np.float32)) @ self.features[games]
-        return np.asarray(cosines(profile, self.features)[0].numpy())
+        return np.asarray(cosine_similarity(profile, self.features)[0].numpy())
 
 
-def _explained(
-    block: list[InteractionMatrix], model: Model, items: EaseModel, k: int
-) -> tuple[np.ndarray, ...]:
-    lists = rank_block(block, model, k)
-    return lists.games, lists.scores, *reasons(items, block[0], lists.games)
+def _item_model_inside(model: Model) -> Ease | None:
+    if isinstance(model, Hybrid):
+        return model.first_stage.ease
+    return model if isinstance(model, Ease) else None
+
+
+def _list_block(
+    block: list[InteractionMatrix], model: Model, item_model: Ease, k: int
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """The length of each user's list, and the lists' rows with games as numbers."""
+    rankings = rank_block(block, model, k)
+    first_reason, second_reason = reasons(item_model, block[0], rankings.games)
+    filled = rankings.filled
+    rows = {
+        "game": rankings.games[filled],
+        "rank": filled.cumsum(axis=1, dtype=np.int32)[filled],
+        "score": rankings.scores[filled],
+        "reason_1": first_reason[filled],
+        "reason_2": second_reason[filled],
+    }
+    return filled.sum(axis=1), pd.DataFrame(rows)
 
 
 def list_everyone(champion: Champion, ratings: pd.DataFrame, games: pd.DataFrame, k: int) -> pd.DataFrame:
+    """`RECOMMENDATIONS` for every user of the log."""
     lists = champion.recommend(InteractionMatrix.from_ratings(ratings), games[games["in_log"]], k)
     ids = pd.Categorical.from_codes(lists.pop("user"), ratings["user_id"].cat.categories)
     lists.insert(0, "user_id", pd.Series(ids))

@@ -3,106 +3,167 @@
 A user's embedding is a sum over the games that they own (as in SVD++), so anyone has one without retraining.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import torch
+from pydantic import Field, PositiveFloat, PositiveInt
 from scipy import sparse
+from torch import nn
 
+from steamrec_dagster.data import draws
 from steamrec_dagster.data.matrix import InteractionMatrix
-from steamrec_dagster.data.split import given_away
-from steamrec_dagster.models.base import Model, ModelConfig, Training, tunable
-from steamrec_dagster.models.descent import descend
-from steamrec_dagster.models.tensors import scaled, tensor, times
+from steamrec_dagster.data.split import mark_add_ons
+from steamrec_dagster.models.arrays import StateDict
+from steamrec_dagster.models.base import Model, ModelConfig, TrainingData, register_model, tunable
+from steamrec_dagster.models.gradient_descent import MASKED_LOGIT, TrainingSchedule, train
+from steamrec_dagster.models.tensors import positions_in, scale_columns, scale_rows, sparse_matmul, to_tensor
 
-WIDTH = 64
-COHORTS = 30
-HIDDEN_SHARE = 0.25
-NEWCOMER_SHARE = 0.1
-UNLIKELY = -20.0
+INITIAL_RANGE = 0.09  # Embeddings start between minus this and this.
+PRIOR_PLAYERS = 0.1  # Keeps the first bias of an unplayed game finite.
+MIN_ADD_ON_OWNERS = 9  # Among titles with fewer owners, nine in ten owning one game is chance.
 
 
-@dataclass(frozen=True, kw_only=True)
-class Factorization(ModelConfig):
+class FactorizationConfig(ModelConfig):
+    weight_decay: PositiveFloat = tunable(0.5, step=3)
+    """AdamW's decay of the embeddings."""
+    embedding_size: PositiveInt = 64
+    """The width of every embedding."""
+    cohorts: PositiveInt = 30
+    """How many ages of account have an embedding."""
+    cohort_bandwidth: PositiveFloat = 1.5
+    """An account's embedding is a mix of the cohorts about this near to it."""
+    target_share: float = Field(0.25, gt=0, lt=1)
+    """The share of a library that each training step hides and asks for."""
+    new_user_share: float = Field(0.1, ge=0, le=1)
+    """The share of training users whose account age is hidden, so that new users are served too."""
+    min_log_probability: float = -20.0
+    """The lowest score, which is also that of every game outside the head."""
+    schedule: TrainingSchedule = TrainingSchedule(
+        epochs=12, batch_size=256, learning_rate=0.025, max_steps=3_000
+    )
+
+
+class FactorizationNetwork(nn.Module):
+    """Scores each game of the head by the dot product of its embedding and the user's."""
+
+    def __init__(self, config: FactorizationConfig, weights: StateDict) -> None:
+        super().__init__()
+        self.config = config
+        self.owned = nn.Parameter(to_tensor(weights["owned"]))  # (games, width) what owning a game adds
+        self.cohorts = nn.Parameter(to_tensor(weights["cohorts"]))  # (cohorts, width) what account age adds
+        self.games = nn.Parameter(to_tensor(weights["games"]))  # (head, width)
+        self.bias = nn.Parameter(to_tensor(weights["bias"]))  # (head,)
+
+    def forward(self, interactions: InteractionMatrix) -> torch.Tensor:
+        """(users, head) Logits."""
+        confidence = self.config.confidence(interactions)
+        total = np.maximum(interactions.per_user(confidence.data), 1)
+        users = sparse_matmul(scale_rows(confidence, total**-0.5), self.owned)
+        users = users + self._cohort_mix(interactions) @ self.cohorts
+        return nn.functional.linear(users, self.games, self.bias)
+
+    def _cohort_mix(self, interactions: InteractionMatrix) -> torch.Tensor:
+        """(users, cohorts) A Gaussian around each account's age. It is all 0 for a new user."""
+        centres = torch.linspace(0, 1, self.config.cohorts)
+        distance = (to_tensor(interactions.cohort)[:, None] - centres) * self.config.cohorts
+        return (-((distance / self.config.cohort_bandwidth) ** 2) / 2).softmax(dim=1).nan_to_num(0)
+
+
+@register_model
+class Factorization(Model):
     """Matrix factorization: the dot product of user and game embeddings, trained for ranking."""
 
     family = "factorization"
     max_trials = 3
-    weight_decay: float = tunable(0.5, step=3)
+    config: FactorizationConfig
 
-    def fit(self, training: Training) -> "FactorizationModel":
-        interactions = training.interactions
-        players = interactions.players * training.candidates.listable
-        head = training.head(players)
-        column = np.full(interactions.n_games, -1)
-        column[head] = np.arange(len(head))
-        random, generator = np.random.default_rng(training.seed), torch.Generator().manual_seed(training.seed)
-        owned = torch.randn(interactions.n_games, WIDTH, generator=generator) * 0.05
-        games = torch.randn(len(head), WIDTH, generator=generator) * 0.05
-        cohorts, bias = torch.zeros(COHORTS, WIDTH), tensor(np.log(players[head] + 0.1))
+    head: np.ndarray  # (head,) the numbers of the games that it can score
+    network: FactorizationNetwork
 
-        # Among titles with a handful of owners, nine in ten owning one game is chance.
-        add_ons = sparse.csr_array(training.companions * (interactions.owners >= 9))
-        add_ons.eliminate_zeros()
+    def _fit(self, data: TrainingData) -> None:
+        interactions = data.interactions
+        self.head = data.head(interactions.players * data.candidates.listable)
+        self.network = FactorizationNetwork(self.config, self._initial_weights(data))
+        add_ons = scale_columns(data.add_ons, interactions.owners >= MIN_ADD_ON_OWNERS)
+        examples = interactions.take(np.flatnonzero(interactions.sizes > 1))
 
-        def loss(users: np.ndarray) -> torch.Tensor:
-            """Hide some of each library, and ask for the played games among them."""
-            batch = interactions.take(users)
-            hidden, columns = random.random(len(batch.games)) < HIDDEN_SHARE, column[batch.games]
-            wanted = hidden & batch.played & (columns >= 0)
-            asked = batch.per_user(wanted)
-            rows = (np.cumsum(asked > 0) - 1)[
-                batch.users
-            ]  # Only those who are asked for something are scored.
-            shown = batch.keep(~hidden & ~given_away(batch, wanted, add_ons)).take(np.flatnonzero(asked))
-            logits = torch.addmm(bias, _embed(self, forget_cohorts(shown, random), owned, cohorts), games.T)
-            own = ~wanted & (columns >= 0) & (asked > 0)[batch.users]
-            logits.detach().numpy()[rows[own], columns[own]] = -1e4
-            share = tensor(asked[batch.users[wanted]] ** -0.5)
-            return -(logits.log_softmax(1)[rows[wanted], columns[wanted]] @ share) / len(users)
+        def batch_loss(users: np.ndarray, epoch: int) -> torch.Tensor:
+            batch = hide_cohorts(examples.take(users), self.config.new_user_share, data.seed, epoch)
+            hidden = draws.uniform(batch.pair_keys, data.seed, "hide", epoch) < self.config.target_share
+            return self._loss(batch, hidden, add_ons)
 
-        groups = [([owned, games, cohorts], self.weight_decay), ([bias], 0.0)]
-        learners = np.flatnonzero(interactions.sizes >= 2)
-        losses = descend(loss, groups, learners, random, epochs=12, batch=256, rate=0.025, max_steps=3_000)
-        return FactorizationModel(
-            recipe=self,
-            candidates=training.candidates,
-            losses=losses,
-            head=head,
-            owned=owned.numpy(),
-            cohorts=cohorts.numpy(),
-            games=games.numpy(),
-            bias=bias.numpy(),
+        embeddings = [self.network.owned, self.network.cohorts, self.network.games]
+        optimizer = torch.optim.AdamW(
+            [{"params": embeddings}, {"params": [self.network.bias], "weight_decay": 0}],
+            weight_decay=self.config.weight_decay,
+            fused=True,
         )
+        self.losses = train(optimizer, batch_loss, examples.user_keys, self.config.schedule, data.seed)
 
-
-@dataclass(frozen=True, kw_only=True)
-class FactorizationModel(Model):
-    head: np.ndarray  # (head,)
-    owned: np.ndarray  # (games, width) what owning a game adds to a user's embedding
-    cohorts: np.ndarray  # (cohorts, width) what the age of their account adds
-    games: np.ndarray  # (head, width)
-    bias: np.ndarray  # (head,)
-
+    @torch.no_grad()
     def score(self, interactions: InteractionMatrix) -> torch.Tensor:
         """The log of each game's probability."""
-        users = _embed(self.recipe, interactions, tensor(self.owned), tensor(self.cohorts))
-        likelihood = torch.addmm(tensor(self.bias), users, tensor(self.games).T).log_softmax(1)
-        scores = torch.full((len(interactions), interactions.n_games), UNLIKELY)
-        return scores.index_copy_(1, tensor(self.head), likelihood.clamp_(min=UNLIKELY))
+        lowest = self.config.min_log_probability
+        log_probability = self.network(interactions).log_softmax(dim=1).clamp_(min=lowest)
+        scores = torch.full((len(interactions), interactions.n_games), lowest)
+        return scores.index_copy_(1, to_tensor(self.head), log_probability)
+
+    @property
+    def game_embeddings(self) -> np.ndarray:
+        """(head, width)"""
+        return self.network.games.detach().numpy()
+
+    def state_dict(self) -> StateDict:
+        return {
+            "head": self.head,
+            "owned": self.network.owned.detach().numpy(),
+            "cohorts": self.network.cohorts.detach().numpy(),
+            "games": self.game_embeddings,
+            "bias": self.network.bias.detach().numpy(),
+        }
+
+    def load_state_dict(self, state: StateDict) -> None:
+        self.head = state["head"]
+        self.network = FactorizationNetwork(self.config, state)
+
+    def _initial_weights(self, data: TrainingData) -> StateDict:
+        width = self.config.embedding_size
+        keys = data.interactions.game_keys
+        return {
+            "owned": _random_embeddings(keys, width, data.seed, "owned"),
+            "cohorts": np.zeros((self.config.cohorts, width), np.float32),
+            "games": _random_embeddings(keys[self.head], width, data.seed, "games"),
+            "bias": np.log(data.interactions.players[self.head] + PRIOR_PLAYERS),
+        }
+
+    def _loss(self, batch: InteractionMatrix, hidden: np.ndarray, add_ons: sparse.csr_array) -> torch.Tensor:
+        """The cross-entropy of the played games among the `hidden` pairs, given the rest of each library."""
+        column_of_game = positions_in(self.head, batch.n_games)
+        in_head = column_of_game[batch.games] >= 0
+        is_target = hidden & batch.played & in_head
+        is_history = ~hidden & ~mark_add_ons(batch, is_target, add_ons)
+
+        with_target = np.flatnonzero(batch.per_user(is_target))
+        targets = batch.keep(is_target).take(with_target)
+        others = batch.keep(in_head & ~is_target).take(with_target)
+        logits = self.network(batch.keep(is_history).take(with_target))
+        # The user's other games are not wrong answers. Autograd would copy all logits to record this.
+        logits.detach()[others.users, column_of_game[others.games]] = MASKED_LOGIT
+
+        log_probability = logits.log_softmax(dim=1)[targets.users, column_of_game[targets.games]]
+        weights = to_tensor(targets.sizes[targets.users] ** -0.5).float()
+        loss: torch.Tensor = -(log_probability @ weights) / len(batch)
+        return loss
 
 
-def forget_cohorts(interactions: InteractionMatrix, random: np.random.Generator) -> InteractionMatrix:
-    """Pass some users off as newcomers, so that a model learns to serve those too."""
-    unknown = random.random(len(interactions)) < NEWCOMER_SHARE
-    return replace(interactions, cohort=np.where(unknown, np.nan, interactions.cohort))
+def hide_cohorts(interactions: InteractionMatrix, share: float, *seed: int) -> InteractionMatrix:
+    """Pass some users off as new ones, whose account age is unknown."""
+    is_new = draws.uniform(interactions.user_keys, *seed, "new user") < share
+    return replace(interactions, cohort=np.where(is_new, np.nan, interactions.cohort))
 
 
-def _embed(
-    recipe: ModelConfig, interactions: InteractionMatrix, owned: torch.Tensor, cohorts: torch.Tensor
-) -> torch.Tensor:
-    """(users, width)"""
-    pairs = recipe.weigh(interactions)
-    pairs = scaled(pairs, np.maximum(interactions.per_user(pairs.data), 1) ** -0.5)
-    distance = (tensor(interactions.cohort)[:, None] - torch.linspace(0, 1, COHORTS)) * COHORTS / 1.5
-    return times(pairs, owned) + (-0.5 * distance**2).softmax(1).nan_to_num(0) @ cohorts
+def _random_embeddings(keys: np.ndarray, width: int, *seed: int | str) -> np.ndarray:
+    """(keys, width) Each game starts from the same point, whichever other games there are."""
+    columns = [draws.uniform(keys, *seed, column) for column in range(width)]
+    return ((2 * np.stack(columns, axis=1) - 1) * INITIAL_RANGE).astype(np.float32)

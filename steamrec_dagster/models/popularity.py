@@ -1,36 +1,40 @@
 """The baseline."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 
 from steamrec_dagster.data.matrix import InteractionMatrix
-from steamrec_dagster.models.base import Model, ModelConfig, Training
-from steamrec_dagster.models.tensors import tensor
+from steamrec_dagster.models.arrays import StateDict
+from steamrec_dagster.models.base import Model, TrainingData, register_model
+from steamrec_dagster.models.tensors import to_tensor
 
 
-@dataclass(frozen=True, kw_only=True)
-class Popularity(ModelConfig):
+@register_model
+class Popularity(Model):
     """The most played games, for everyone. Every other model must beat it, and it is never published."""
 
     family = "popularity"
-    purchase_weight: float = 0.0
-    hours_weight: float = 0.0
-    star_weight: float = 0.0
 
-    def fit(self, training: Training) -> "PopularityModel":
-        players = self.weigh(training.interactions).sum(axis=0)
-        # Ties are settled once, here: settled in each user's list, they would pass for personal taste.
-        order = np.argsort(np.argsort(-players, kind="stable"))
-        return PopularityModel(
-            recipe=self, candidates=training.candidates, scores=(1 - order / len(order)).astype(np.float32)
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
-class PopularityModel(Model):
     scores: np.ndarray  # (games,)
 
+    def _fit(self, data: TrainingData) -> None:
+        self.scores = chart_scores(data.interactions.players)
+
     def score(self, interactions: InteractionMatrix) -> torch.Tensor:
-        return tensor(self.scores).repeat(len(interactions), 1)
+        return to_tensor(self.scores).repeat(len(interactions), 1)
+
+    def state_dict(self) -> StateDict:
+        return {"scores": self.scores}
+
+    def load_state_dict(self, state: StateDict) -> None:
+        self.scores = state["scores"]
+
+
+def chart_scores(counts: np.ndarray) -> np.ndarray:
+    """(games,) From 1 for the largest count down towards 0, with no ties.
+
+    Ties that were settled in each user's list would pass for personal taste.
+    """
+    order = np.argsort(-counts, kind="stable")
+    positions = np.argsort(order)
+    return (1 - positions / len(counts)).astype(np.float32)

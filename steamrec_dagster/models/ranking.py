@@ -2,84 +2,101 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+import pandas as pd
 import torch
 
 from steamrec_dagster.data.cooccurrence import blocks
 from steamrec_dagster.data.matrix import InteractionMatrix
-from steamrec_dagster.models.base import CandidateFilter, Model
-from steamrec_dagster.models.tensors import largest, tensor
+from steamrec_dagster.models.base import Model
+from steamrec_dagster.models.candidates import CandidateFilter
+from steamrec_dagster.models.tensors import to_tensor
 from steamrec_dagster.parallel import parallel_map
 
 MAX_PER_SERIES = 3
-RESERVES = 12  # Ranked beyond k, to take the places of those that give way.
+RESERVES = 12  # Ranked beyond k, to take the places of games that are demoted.
 
 
 @dataclass(frozen=True)
-class Lists:
-    """Best first. A user with fewer than k games left to list has fewer places `filled`."""
+class Rankings:
+    """Each user's games, best first."""
 
     games: np.ndarray  # (users, k)
     scores: np.ndarray  # (users, k)
 
     @property
     def filled(self) -> np.ndarray:
-        filled: np.ndarray = self.scores > -np.inf
-        return filled
+        """(users, k) False for the last places of a user who had fewer than k games left to list."""
+        return np.asarray(self.scores > -np.inf)
+
+    def take(self, users: np.ndarray) -> Self:
+        return type(self)(self.games[users], self.scores[users])
 
 
-def top_k(model: Model, interactions: InteractionMatrix, k: int, *skip: InteractionMatrix) -> Lists:
-    """The best k for each user: never a game that they own, that `skip` gives them, or that nobody plays."""
-    parts = list(parallel_map(rank_block, in_blocks(interactions, *skip), model, k))
-    return Lists(
-        np.concatenate([part.games for part in parts]), np.concatenate([part.scores for part in parts])
+def top_k(model: Model, interactions: InteractionMatrix, k: int, *exclude: InteractionMatrix) -> Rankings:
+    """The best k listable games for each user, without those that they own or have in `exclude`."""
+    parts = list(parallel_map(rank_block, in_blocks(interactions, *exclude), model, k))
+    return Rankings(
+        games=np.concatenate([part.games for part in parts]),
+        scores=np.concatenate([part.scores for part in parts]),
     )
 
 
 def in_blocks(
     interactions: InteractionMatrix, *others: InteractionMatrix
 ) -> Iterator[list[InteractionMatrix]]:
+    """The same rows of each matrix, a block of users at a time."""
     for users in blocks(len(interactions), interactions.n_games):
-        yield [each.take(users) for each in (interactions, *others)]
+        yield [matrix.take(users) for matrix in (interactions, *others)]
 
 
 @torch.inference_mode()
-def rank_block(block: list[InteractionMatrix], model: Model, k: int) -> Lists:
-    scores = rule_out(model.score(block[0]), model.candidates, *block)
-    return rank(scores, model.candidates, k, owned=(block[0].users, block[0].games))
+def rank_block(block: list[InteractionMatrix], model: Model, k: int) -> Rankings:
+    """`block` holds the users' libraries, and then whatever else is excluded."""
+    libraries = block[0]
+    scores = mask_excluded(model.score(libraries), model.candidates, *block)
+    return rank(scores, model.candidates, k, owned=(libraries.users, libraries.games))
+
+
+def mask_excluded(
+    scores: torch.Tensor, candidates: CandidateFilter, *exclude: InteractionMatrix
+) -> torch.Tensor:
+    """Set what may not be listed to minus infinity, in place."""
+    scores += to_tensor(np.where(candidates.listable, 0, -np.inf).astype(np.float32))
+    for pairs in exclude:
+        scores.numpy()[pairs.users, pairs.games] = -np.inf
+    return scores
 
 
 def rank(
     scores: torch.Tensor, candidates: CandidateFilter, k: int, *, owned: tuple[np.ndarray, np.ndarray]
-) -> Lists:
-    """From (users, games) scores, and the users and games of what is `owned`.
+) -> Rankings:
+    """From (users, games) scores, and the user and the game of each pair that is `owned`.
 
-    A second edition of a game that is owned or listed gives way to others, as does a series' fourth game.
+    A second edition of a game that is owned or listed is demoted, and so is a series' fourth game.
     """
-    values, games = (each.numpy() for each in largest(scores, k + RESERVES))
-    editions, has = candidates.edition[games], np.zeros((len(games), candidates.edition.max() + 1), bool)
-    has[owned[0], candidates.edition[owned[1]]] = True
-    again = np.take_along_axis(has, editions, 1) | (_earlier_alike(editions) > 0)
-    crowding = again | (_earlier_alike(np.where(again, -1, candidates.series[games])) >= MAX_PER_SERIES)
-    order = np.argsort(np.where(values == -np.inf, 2, crowding).astype(np.int8), axis=1, kind="stable")[:, :k]
-    values = np.minimum.accumulate(np.take_along_axis(values, order, 1), axis=1)
-    return Lists(np.take_along_axis(games, order, 1).astype(np.int32), values)
+    top = scores.topk(min(k + RESERVES, scores.shape[1]))
+    games = top.indices.int().numpy()
+    values = top.values.numpy()
+
+    editions = candidates.edition[games]
+    owned_users, owned_games = owned
+    owns_edition = np.zeros((len(games), candidates.edition.max() + 1), bool)
+    owns_edition[owned_users, candidates.edition[owned_games]] = True
+    is_repeat = np.take_along_axis(owns_edition, editions, axis=1) | (_count_earlier(editions) > 0)
+    series = np.where(is_repeat, -1, candidates.series[games])
+    is_demoted = is_repeat | (_count_earlier(series) >= MAX_PER_SERIES)
+
+    order = np.lexsort((is_demoted, values == -np.inf))[:, :k]
+    # A demoted game takes the score of the game before it, so that scores never rise down a list.
+    values = np.minimum.accumulate(np.take_along_axis(values, order, axis=1), axis=1)
+    return Rankings(np.take_along_axis(games, order, axis=1), values)
 
 
-def rule_out(scores: torch.Tensor, candidates: CandidateFilter, *owned: InteractionMatrix) -> torch.Tensor:
-    """Sink, in place, what may not be listed."""
-    scores += tensor(np.where(candidates.listable, 0, -np.inf).astype(np.float32))
-    for each in owned:
-        scores.numpy()[each.users, each.games] = -np.inf
-    return scores
-
-
-def _earlier_alike(labels: np.ndarray) -> np.ndarray:
-    """(n, k) How many places before each one in its row have the same label."""
-    places = np.arange(labels.shape[1])
-    grouped, order = np.divmod(np.sort(labels * len(places) + places, axis=1), len(places))
-    first = np.maximum.accumulate(np.where(np.diff(grouped, axis=1, prepend=-1) != 0, places, 0), axis=1)
-    counts = np.empty_like(order)
-    np.put_along_axis(counts, order, places - first, axis=1)
-    return counts
+def _count_earlier(labels: np.ndarray) -> np.ndarray:
+    """(users, k) How many earlier places in the same row have the same label."""
+    rows = np.repeat(np.arange(len(labels)), labels.shape[1])
+    counts = pd.Series(rows).groupby([rows, labels.ravel()], sort=False).cumcount()
+    return counts.to_numpy().reshape(labels.shape)

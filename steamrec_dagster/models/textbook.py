@@ -1,6 +1,5 @@
 """The textbook's recommender, exactly. It is here to be diagnosed, and is never published."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,78 +7,77 @@ import pandas as pd
 import torch
 from torch import nn
 
-from steamrec_dagster.models.descent import Adam
-from steamrec_dagster.models.tensors import tensor
 from steamrec_dagster.parallel import one_thread
 
-WIDTH, BATCH, EPOCHS, RATE = 32, 128, 8, 0.001
+EMBEDDING_SIZE = 32
+BATCH_SIZE = 128
+EPOCHS = 8
+LEARNING_RATE = 0.001
+VALIDATION_SHARE = 0.2
+
+
+class TextbookNetwork(nn.Module):
+    """Two embeddings side by side, then one linear layer: a term for the user plus a term for the game."""
+
+    def __init__(self, n_users: int, n_games: int) -> None:
+        super().__init__()
+        self.user_embedding = nn.Embedding(n_users, EMBEDDING_SIZE)
+        self.game_embedding = nn.Embedding(n_games, EMBEDDING_SIZE)
+        self.output = nn.Linear(2 * EMBEDDING_SIZE, 1)
+
+    def forward(self, users: torch.Tensor, games: torch.Tensor) -> torch.Tensor:
+        joined = torch.cat([self.user_embedding(users), self.game_embedding(games)], dim=1)
+        stars: torch.Tensor = self.output(joined)
+        return stars.squeeze(1)
 
 
 @dataclass(frozen=True)
-class Textbook:
-    """Two embeddings side by side, then one linear layer: a term for the user plus a term for the game."""
+class TrainedTextbook:
+    """The network's weights, and how its training went."""
 
-    users: np.ndarray  # (users, width)
-    games: np.ndarray  # (games, width)
-    weight: np.ndarray  # (2 * width,)
-    bias: np.ndarray  # (1,)
+    weights: dict[str, np.ndarray]
     validation: np.ndarray  # (rows,) marks the fifth that was not trained on
     mean_losses: list[float]
     last_losses: list[float]
     """Each epoch's last batch, which is what the book prints."""
 
-    def predict(self, users: np.ndarray, games: np.ndarray) -> np.ndarray:
-        """Stars for users and games that broadcast against each other."""
-        of_user, of_game = self.users[users] @ self.weight[:WIDTH], self.games[games] @ self.weight[WIDTH:]
-        return np.asarray(of_user.astype(float) + of_game + self.bias)
+    def network(self) -> TextbookNetwork:
+        n_users = len(self.weights["user_embedding.weight"])
+        n_games = len(self.weights["game_embedding.weight"])
+        network = TextbookNetwork(n_users, n_games)
+        network.load_state_dict({key: torch.tensor(values) for key, values in self.weights.items()})
+        return network.requires_grad_(False)
 
 
-def numbered(ratings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def encode_ids(ratings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each row's user and game, numbered in order of first appearance."""
     return pd.factorize(ratings["user_id"])[0], pd.factorize(ratings["game"])[0]
 
 
-def train_textbook(ratings: pd.DataFrame, seed: int) -> Textbook:
-    users, games = numbered(ratings)
-    n_users, n_games, random = users.max() + 1, games.max() + 1, np.random.default_rng(seed)
-    validation = random.permutation(len(ratings)) < len(ratings) // 5
-    rows, stars = (
-        tensor(np.stack([users, n_users + games], axis=1)),
-        tensor(ratings["stars"].to_numpy(np.float32)),
-    )
-    with torch.random.fork_rng(devices=[]):
+def train_textbook(ratings: pd.DataFrame, seed: int) -> TrainedTextbook:
+    users, games = map(torch.tensor, encode_ids(ratings))
+    stars = torch.tensor(ratings["stars"].to_numpy(np.float32))
+    mean_losses = []
+    last_losses = []
+
+    with torch.random.fork_rng(devices=[]), one_thread():
         torch.manual_seed(seed)
-        embeddings, layer = nn.Embedding(n_users + n_games, WIDTH), nn.Linear(2 * WIDTH, 1)
-    orders = (tensor(random.permutation(np.flatnonzero(~validation))) for _ in range(EPOCHS))
-    with one_thread():
-        losses = descend_batches(embeddings, layer, ((rows[order], stars[order]) for order in orders))
-    table, weight, bias = (each.detach().numpy() for each in (embeddings.weight, layer.weight[0], layer.bias))
-    means, lasts = [float(np.mean(epoch)) for epoch in losses], [epoch[-1] for epoch in losses]
-    return Textbook(table[:n_users], table[n_users:], weight, bias, validation, means, lasts)
+        validation = torch.randperm(len(ratings)) < int(VALIDATION_SHARE * len(ratings))
+        train_rows = torch.arange(len(ratings))[~validation]
+        network = TextbookNetwork(int(users.max()) + 1, int(games.max()) + 1)
+        optimizer = torch.optim.Adam(network.parameters(), lr=LEARNING_RATE, fused=True)
+        loss_function = nn.MSELoss()
 
+        for _ in range(EPOCHS):
+            losses = []
+            for batch in train_rows[torch.randperm(len(train_rows))].split(BATCH_SIZE):
+                loss = loss_function(network(users[batch], games[batch]), stars[batch])
+                optimizer.zero_grad()
+                loss.backward()
+                optimizer.step()
+                losses.append(loss.item())
+            mean_losses.append(float(np.mean(losses)))
+            last_losses.append(losses[-1])
 
-@torch.inference_mode()
-def descend_batches(
-    embeddings: nn.Embedding, layer: nn.Linear, epochs: Iterable[tuple[torch.Tensor, torch.Tensor]]
-) -> list[list[float]]:
-    """Adam on the mean squared error, in place. Returns the loss of each batch of each epoch.
-
-    An epoch is (rows, 2) embedding numbers and (rows,) stars. The gradients are written out, since autograd
-    would spend most of each step on allocating the embeddings' dense gradient.
-    """
-    table, weight, bias = parameters = [embeddings.weight.data, layer.weight.data[0], layer.bias.data]
-    of_table = torch.zeros_like(table)
-    optimizer, losses = Adam(parameters), []
-    for rows, stars in epochs:
-        epoch = []
-        for batch, labels in zip(torch.split(rows, BATCH), torch.split(stars, BATCH), strict=True):
-            touched = batch.flatten()
-            inputs = table.index_select(0, touched).view(len(batch), -1)
-            errors = torch.addmv(bias, inputs, weight).sub_(labels)
-            epoch.append(float(errors @ errors) / len(batch))
-            errors *= 2 / len(batch)
-            of_table.index_add_(0, touched, torch.outer(errors, weight).view(-1, WIDTH))
-            optimizer.step([of_table, errors @ inputs, errors.sum(0, keepdim=True)], RATE)
-            of_table.numpy()[touched.numpy()] = 0
-        losses.append(epoch)
-    return losses
+    weights = {key: values.numpy() for key, values in network.state_dict().items()}
+    return TrainedTextbook(weights, validation.numpy(), mean_losses, last_losses)

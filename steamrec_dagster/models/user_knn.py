@@ -1,47 +1,53 @@
-"""User-based collaborative filtering. Neighbours come from a bounded pool, so cost is linear in users."""
-
-from dataclasses import dataclass
+"""User-based collaborative filtering. Neighbours come from a bounded pool, so the cost is linear in users."""
 
 import numpy as np
 import torch
+from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 
+from steamrec_dagster.data import draws
 from steamrec_dagster.data.matrix import InteractionMatrix
-from steamrec_dagster.models.base import Model, ModelConfig, Training, tunable
-from steamrec_dagster.models.tensors import dense, strongest, unit
+from steamrec_dagster.models.arrays import StateDict
+from steamrec_dagster.models.base import Model, ModelConfig, TrainingData, register_model, tunable
+from steamrec_dagster.models.tensors import normalize_rows, sparse_top_k, to_dense
 
-POOL = 8_000
+
+class UserKnnConfig(ModelConfig):
+    neighbours: PositiveInt = tunable(400, step=2, le=1_600)
+    """How many of the most similar users have a say."""
+    sharpness: PositiveFloat = tunable(2, step=1.5)
+    """A neighbour counts by this power of their cosine similarity."""
+    pool_size: PositiveInt = 8_000
+    """Neighbours are sought in a sample of this many users."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class UserKnn(ModelConfig):
+@register_model
+class UserKnn(Model):
     """User-based collaborative filtering: what the players with the most similar libraries play."""
 
     family = "user_knn"
     max_trials = 5
-    neighbours: float = tunable(400, step=2, most=1_600)
-    sharpness: float = tunable(2, step=1.5)
+    config: UserKnnConfig
 
-    def fit(self, training: Training) -> "UserKnnModel":
-        interactions = training.interactions
-        telling = np.flatnonzero(interactions.sizes >= 2)
-        pool = interactions.take(np.sort(np.random.default_rng(training.seed).permutation(telling)[:POOL]))
-        return UserKnnModel(
-            recipe=self,
-            candidates=training.candidates,
-            tastes=sparse.csr_array(unit(self.weigh(pool)).T),
-            plays=self.weigh(pool.keep(pool.played)),
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
-class UserKnnModel(Model):
-    recipe: UserKnn
-    tastes: sparse.csr_array  # (games, pool)
+    profiles: sparse.csr_array  # (games, pool) each column has a length of 1
     plays: sparse.csr_array  # (pool, games)
 
+    def _fit(self, data: TrainingData) -> None:
+        # Someone with one game is similar only to those who own it already.
+        pool = data.interactions.take(np.flatnonzero(data.interactions.sizes > 1))
+        pool = pool.take(draws.sample(pool.user_keys, self.config.pool_size, data.seed, "pool"))
+        self.profiles = sparse.csr_array(normalize_rows(self.config.confidence(pool)).T)
+        self.plays = self.config.confidence(pool.keep(pool.played))
+
     def score(self, interactions: InteractionMatrix) -> torch.Tensor:
-        cosines = dense(unit(self.recipe.weigh(interactions)) @ self.tastes)
-        nearest = strongest(cosines, max(1, round(self.recipe.neighbours)))
-        nearest.data **= self.recipe.sharpness
-        return dense(nearest @ self.plays)
+        similarity = to_dense(normalize_rows(self.config.confidence(interactions)) @ self.profiles)
+        neighbours = sparse_top_k(similarity, self.config.neighbours)
+        neighbours.data **= self.config.sharpness
+        return to_dense(neighbours @ self.plays)
+
+    def state_dict(self) -> StateDict:
+        return {"profiles": self.profiles, "plays": self.plays}
+
+    def load_state_dict(self, state: StateDict) -> None:
+        self.profiles = state["profiles"]
+        self.plays = state["plays"]

@@ -1,0 +1,61 @@
+"""The hybrid's hyperparameters."""
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from steamrec_dagster.models.config import Config, ModelConfig
+from steamrec_dagster.models.content import ContentConfig
+from steamrec_dagster.models.ease import EaseConfig
+from steamrec_dagster.models.factorization import FactorizationConfig
+from steamrec_dagster.models.gradient_descent import TrainingSchedule
+
+
+class FeatureConfig(Config):
+    """The constants that the re-ranker's inputs are computed with."""
+
+    without: tuple[str, ...] = ()
+    """Groups of features to leave out, to measure what they add."""
+    links: PositiveInt = 50
+    """How many links each game keeps in a game-to-game table."""
+    link_shrinkage: PositiveFloat = 5
+    """Added to a game's number of owners, so that a share of a few owners counts for less."""
+    bundle_regularization: PositiveFloat = 1 / 3
+    """The share of the item model's `regularization` that the bundle model keeps."""
+    bundle_popularity_regularization: PositiveFloat = 0.1
+    """The share of its `popularity_regularization` that the bundle model keeps."""
+    cohorts: tuple[PositiveInt, ...] = (40, 300)
+    """Accounts are grouped by age into this many cohorts: wide ones, and narrow ones."""
+    cohort_bandwidth: PositiveFloat = 1.5
+    """A cohort's counts are smoothed with those about this near to it."""
+    score_floor: PositiveFloat = 0.002
+    """Added to an item model's score before its log is taken."""
+    relative_score_floor: PositiveFloat = 0.02
+    """The same, as a share of the user's best score."""
+
+
+class RerankerConfig(Config):
+    hidden_sizes: tuple[PositiveInt, ...] = (64, 32)
+    """The widths of the hidden layers."""
+    weight_decay: PositiveFloat = 0.25
+    """AdamW's decay of the weights."""
+    schedule: TrainingSchedule = TrainingSchedule(epochs=5, batch_size=128, learning_rate=0.01, max_steps=1_000)
+
+
+class HybridConfig(ModelConfig):
+    ease: EaseConfig = EaseConfig()
+    factorization: FactorizationConfig = FactorizationConfig()
+    content: ContentConfig = ContentConfig()
+    features: FeatureConfig = FeatureConfig()
+    reranker: RerankerConfig = RerankerConfig()
+
+    shortlist_size: PositiveInt = 100
+    """How many games are re-ranked for each user."""
+    factorization_weight: PositiveFloat = 0.5
+    """The factorization's weight in the first stage's score. The item model's is 1."""
+    examples: PositiveInt = 16_000
+    """The re-ranker learns from about this many shortlists."""
+    min_examples: PositiveInt = 100
+    """With fewer, there is no re-ranker, and the first stage ranks alone."""
+    max_holdouts: PositiveInt = 4
+    """How many times the training data may be held out to gather the examples."""
+    new_user_share: float = Field(0.1, ge=0, le=1)
+    """The share of examples whose account age is hidden, so that new users are served too."""

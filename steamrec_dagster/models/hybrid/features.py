@@ -1,0 +1,109 @@
+"""The re-ranker's inputs. Each is a named tensor that broadcasts to (users, shortlist)."""
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.models.hybrid.cohorts import lift
+from steamrec_dagster.models.hybrid.config import FeatureConfig
+from steamrec_dagster.models.tensors import to_tensor
+
+Features = dict[str, torch.Tensor]
+
+MIN_BEST_SCORE = 1e-4  # Stands in for the best score of a user whom a model knows nothing about.
+
+
+def game_statistics(interactions: InteractionMatrix) -> dict[str, np.ndarray]:
+    """(games,) each. Every mean counts one more user, who is typical of the log, to steady a rare game."""
+
+    def mean_per_game(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+        typical = float(values[among].mean()) if among.any() else 0.0
+        return (interactions.per_game(values * among) + typical) / (interactions.per_game(among) + 1)
+
+    played = interactions.played
+    owned = np.ones_like(played)
+    return {
+        "log_players": np.log1p(interactions.players),
+        "share_played": mean_per_game(played, owned),
+        "log_hours": mean_per_game(np.log1p(interactions.hours), played),
+        "log_library_size": mean_per_game(np.log1p(interactions.sizes)[interactions.users], played),
+        "cohort": mean_per_game(interactions.cohort[interactions.users], owned),
+    }
+
+
+def score_features(scores: torch.Tensor, from_played: torch.Tensor, config: FeatureConfig) -> Features:
+    """An item model's scores as they are and beside the user's best, plain and in logs."""
+    best = scores.amax(dim=1, keepdim=True).clamp(min=MIN_BEST_SCORE)
+    positive = scores.clamp(min=0)
+    return {
+        "score": scores,
+        "share_of_best": (scores / best).clamp(min=-1),
+        "log_score": (positive + config.score_floor).log(),
+        "log_score_above_floor": (positive + config.relative_score_floor * best).log(),
+        "score_from_played": from_played,
+    }
+
+
+def link_features(links: sparse.csr_array, interactions: InteractionMatrix, games: torch.Tensor) -> Features:
+    """The strongest of the `links` from a user's games to each shortlisted game, their sum and their mean."""
+    n_users, length = games.shape
+    # Links to games off the shortlist are gathered in one more column, which is dropped.
+    column_of_game = torch.full((n_users, interactions.n_games), length, dtype=torch.int16)
+    column_of_game.scatter_(1, games, torch.arange(length, dtype=torch.int16).expand_as(games))
+
+    outgoing = links[interactions.games]  # (pairs, games)
+    users = np.repeat(interactions.users.astype(np.int64), np.diff(outgoing.indptr))
+    cells = to_tensor(users * (length + 1) + column_of_game.numpy()[users, outgoing.indices])
+
+    def aggregate(how: str) -> torch.Tensor:
+        totals = torch.zeros(n_users * (length + 1)).scatter_reduce_(0, cells, to_tensor(outgoing.data), how)
+        return totals.view(n_users, length + 1)[:, :length]
+
+    total = aggregate("sum")
+    sizes = _per_user(np.maximum(interactions.sizes, 1))
+    return {"max": aggregate("amax"), "log_sum": total.log1p(), "root_mean": (total / sizes).sqrt()}
+
+
+def game_features(
+    statistics: dict[str, np.ndarray], interactions: InteractionMatrix, games: torch.Tensor
+) -> Features:
+    names = ("log_players", "share_played", "log_hours", "log_library_size")
+    features = {name: to_tensor(statistics[name])[games] for name in names}
+    features["library_size_gap"] = features["log_library_size"] - _per_user(np.log1p(interactions.sizes))
+    return features
+
+
+def user_features(statistics: dict[str, np.ndarray], interactions: InteractionMatrix) -> Features:
+    plays = interactions.per_user(interactions.played)
+    sizes = np.maximum(interactions.sizes, 1)
+    popularity = interactions.per_user(statistics["log_players"][interactions.games])
+    return {
+        "log_owned": _per_user(np.log1p(interactions.sizes)),
+        "log_played": _per_user(np.log1p(plays)),
+        "share_played": _per_user(plays / sizes),
+        "log_hours": _per_user(np.log1p(interactions.per_user(interactions.hours))),
+        "mean_popularity": _per_user(popularity / sizes),
+    }
+
+
+def cohort_features(
+    statistics: dict[str, np.ndarray],
+    lift_tables: dict[str, np.ndarray],
+    interactions: InteractionMatrix,
+    games: torch.Tensor,
+) -> Features:
+    """How each game does among accounts of the user's age. For a new user, what needs that age is 0."""
+    age = _per_user(interactions.cohort)
+    owners_age = to_tensor(statistics["cohort"])[games]
+    by_age = {"age": age, "age_gap": (age - owners_age).abs()}
+    for name in sorted(lift_tables):
+        by_age[f"lift_{name}"] = lift(lift_tables[name], interactions, games)
+    is_new = age.isnan()
+    known = {name: values.masked_fill(is_new, 0) for name, values in by_age.items()}
+    return {"owners_age": owners_age, "is_new_user": is_new.float(), **known}
+
+
+def _per_user(values: np.ndarray) -> torch.Tensor:
+    """(users, 1)"""
+    return to_tensor(values.astype(np.float32))[:, None]

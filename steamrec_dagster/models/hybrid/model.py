@@ -1,0 +1,87 @@
+"""The two stages as one model."""
+
+from functools import cached_property, partial
+from operator import call
+
+import numpy as np
+import torch
+
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.stars import StarScale
+from steamrec_dagster.models.arrays import StateDict
+from steamrec_dagster.models.base import Model, TrainingData, register_model
+from steamrec_dagster.models.content import Content
+from steamrec_dagster.models.ease import Ease
+from steamrec_dagster.models.factorization import Factorization
+from steamrec_dagster.models.gradient_descent import MASKED_LOGIT
+from steamrec_dagster.models.hybrid.config import HybridConfig
+from steamrec_dagster.models.hybrid.examples import gather_examples
+from steamrec_dagster.models.hybrid.first_stage import FirstStage
+from steamrec_dagster.models.hybrid.reranker import Examples, Reranker
+from steamrec_dagster.parallel import parallel_map
+
+MIN_LOG_PROBABILITY = -50.0
+OFF_SHORTLIST_PENALTY = 100.0  # Puts every other game below the whole shortlist.
+
+
+@register_model
+class Hybrid(Model):
+    """A neural network that re-ranks the best games of the item model and the factorization."""
+
+    family = "hybrid"
+    schema_version = 1 + Ease.schema_version + Factorization.schema_version  # It holds their arrays.
+    needs = ("ease", "factorization", "content")
+    config: HybridConfig
+
+    first_stage: FirstStage
+    reranker: Reranker | None
+    """None if there was too little to learn from. The first stage then ranks alone."""
+
+    def _fit(self, data: TrainingData) -> None:
+        resembles = Content(self.config.content).fit(data).neighbours(self.config.features.links)
+        examples = gather_examples(self.config, data, resembles)
+        # Neither stage needs the other from here on, so each takes a core.
+        stages = [
+            partial(FirstStage.fit, self.config, data, resembles),
+            partial(_fit_reranker, self.config, examples, data.seed),
+        ]
+        self.first_stage, (self.reranker, self.losses) = parallel_map(call, stages)
+
+    @torch.no_grad()
+    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
+        """For a shortlisted game, the log of its probability among those."""
+        shortlist = self.first_stage.shortlist(interactions, self.candidates)
+        if self.reranker is None:
+            logits = shortlist.all_scores.gather(1, shortlist.games)
+        else:
+            logits = self.reranker(shortlist.features)
+        log_probability = logits.masked_fill(~shortlist.filled, MASKED_LOGIT).log_softmax(dim=1)
+        scores = shortlist.all_scores.sub_(OFF_SHORTLIST_PENALTY)
+        return scores.scatter_(1, shortlist.games, log_probability.clamp(min=MIN_LOG_PROBABILITY))
+
+    @property
+    def feature_names(self) -> list[str]:
+        """Those that today's code computes, found by shortlisting for an empty library."""
+        nobody = InteractionMatrix.empty(len(self.candidates.listable))
+        return self.first_stage.shortlist(nobody, self.candidates).feature_names
+
+    def state_dict(self) -> StateDict:
+        state = {"first_stage": self.first_stage.state_dict()}
+        if self.reranker is not None:
+            state["reranker"] = self.reranker.to_arrays()
+        return state
+
+    def load_state_dict(self, state: StateDict) -> None:
+        self.first_stage = FirstStage.from_state_dict(self.config, state["first_stage"], self.candidates)
+        self.reranker = None
+        if "reranker" in state:
+            self.reranker = Reranker.from_arrays(self.config.reranker, state["reranker"])
+
+
+def _fit_reranker(
+    config: HybridConfig, examples: Examples | None, seed: int
+) -> tuple[Reranker | None, list[float]]:
+    if examples is None:
+        return None, []
+    reranker = Reranker(examples.features.shape[2], config.reranker, seed)
+    return reranker, reranker.fit(examples, seed)

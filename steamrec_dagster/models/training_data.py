@@ -1,0 +1,54 @@
+"""All that a model may learn from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from steamrec_dagster.data.cooccurrence import find_add_ons
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.models.candidates import CandidateFilter
+from steamrec_dagster.settings import PipelineConfig
+
+HEAD_SHARE = 0.98
+MIN_HEAD_GAMES = 1_000
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    interactions: InteractionMatrix
+    games: pd.DataFrame
+    """The `GAMES` table. Its first rows are the columns of `interactions`."""
+    settings: PipelineConfig
+
+    @classmethod
+    def from_tables(cls, ratings: pd.DataFrame, games: pd.DataFrame, settings: PipelineConfig) -> Self:
+        return cls(InteractionMatrix.from_ratings(ratings), games, settings)
+
+    @property
+    def seed(self) -> int:
+        return self.settings.seed
+
+    @property
+    def logged_games(self) -> pd.DataFrame:
+        """One row for each column of `interactions`."""
+        return self.games.iloc[: self.interactions.n_games]
+
+    @cached_property
+    def add_ons(self) -> sparse.csr_array:
+        return find_add_ons(self.interactions)
+
+    @cached_property
+    def candidates(self) -> CandidateFilter:
+        return CandidateFilter.fit(self.interactions, self.logged_games, self.add_ons)
+
+    def head(self, counts: np.ndarray) -> np.ndarray:
+        """The sorted numbers of the games that get dense weights: those that hold most of `counts`."""
+        commonest = np.argsort(-counts, kind="stable")
+        running_total = np.cumsum(counts[commonest], dtype=float)
+        needed = int(np.searchsorted(running_total, HEAD_SHARE * counts.sum(dtype=float))) + 1
+        size = min(max(needed, MIN_HEAD_GAMES), self.settings.max_head_games)
+        return np.sort(commonest[:size])

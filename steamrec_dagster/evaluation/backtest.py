@@ -1,14 +1,15 @@
 """What really happened: did users start the games that were on their lists?"""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from steamrec_dagster.data.matrix import InteractionMatrix
-from steamrec_dagster.models.base import Training
+from steamrec_dagster.models.base import TrainingData
 from steamrec_dagster.models.popularity import Popularity
 from steamrec_dagster.models.ranking import top_k
+from steamrec_dagster.settings import PipelineConfig
 
 
 @dataclass(frozen=True)
@@ -30,36 +31,48 @@ class Backtest:
         return {"backtest_started": float(self.started), **shares}
 
 
-def look_back(
-    ratings: pd.DataFrame, before: pd.DataFrame, catalog: pd.DataFrame, lists: pd.DataFrame
+def run_backtest(
+    ratings: pd.DataFrame, live_ratings: pd.DataFrame, live_games: pd.DataFrame, live_lists: pd.DataFrame
 ) -> Backtest:
-    """`before`, `catalog` and `lists` are those of the live version."""
-    users, games = before["user_id"].cat.categories, before["game_id"].cat.categories
-    id_of_title = catalog.set_index("title")["game_id"]
-    lists = lists.assign(game_id=lists["game"].map(id_of_title).astype("category"))
+    """Compare the live version's tables and lists with the `ratings` of a later log."""
+    users = live_ratings["user_id"].cat.categories
+    games = live_ratings["game_id"].cat.categories
+    new_game = len(games)  # The number of every game that the live version does not know.
     width = len(games) + 1
 
-    def numbered(pairs: pd.DataFrame) -> np.ndarray:
-        """One number for each pair: negative for an unknown user, and the last column for an unknown game."""
-        user = users.get_indexer(pairs["user_id"].cat.categories)[pairs["user_id"].cat.codes]
-        game = games.get_indexer(pairs["game_id"].cat.categories)[pairs["game_id"].cat.codes]
-        return np.asarray(user * width + game % width)
+    def pair_numbers(table: pd.DataFrame) -> pd.Index:
+        """`user * width + game`, as the live version numbers them. It is negative for a new user."""
+        user = _positions(table["user_id"], users)
+        game = _positions(table["game_id"], games)
+        return pd.Index(user * width + np.where(game < 0, new_game, game))
 
-    owned, now = numbered(before), numbered(ratings)
+    then = pair_numbers(live_ratings)
+    now = pair_numbers(ratings)
+    started = now[ratings["stars"].notna().to_numpy() & (now >= 0) & ~now.isin(then)]
     # For someone who has lost a title, a new one may be the same game under another name.
-    unchanged = np.ones(len(users), bool)
-    unchanged[owned[~pd.Index(owned).isin(now)] // width] = False
-    played = now[ratings["stars"].notna() & (now >= 0)]
-    started = played[unchanged[played // width] & ~pd.Index(played).isin(owned)]
-    if not len(started):
+    lost_a_title = then[~then.isin(now)] // width
+    started = started[~(started // width).isin(lost_a_title)]
+    if started.empty:
         return Backtest()
-    interactions, starters = InteractionMatrix.from_ratings(before), np.unique(started // width)
-    popular = top_k(
-        Popularity().fit(Training(interactions, catalog)),
-        interactions.take(starters),
-        int(lists["rank"].max()),
-    )
-    offered = (starters[:, None] * width + popular.games)[popular.filled]
+
+    id_of_title = live_games.set_index("title")["game_id"]
+    listed = pair_numbers(live_lists.assign(game_id=live_lists["game"].map(id_of_title).astype("category")))
+    data = TrainingData.from_tables(live_ratings, live_games, PipelineConfig())
+    starters = np.unique(started // width)
+    charts = top_k(Popularity().fit(data), data.interactions.take(starters), int(live_lists["rank"].max()))
+    popular = (starters[:, None] * width + charts.games)[charts.filled]
     return Backtest(
-        len(started), *(int(pd.Index(each).isin(started).sum()) for each in (numbered(lists), offered))
+        started=len(started),
+        listed=int(listed.isin(started).sum()),
+        popular=int(np.isin(popular, started).sum()),
     )
+
+
+def latest_figures(history: Iterable[dict[str, float]]) -> dict[str, float]:
+    """Of the metrics of earlier versions, newest first, those of the last one that had a backtest."""
+    return next((metrics for metrics in history if "backtest_listed" in metrics), {})
+
+
+def _positions(column: pd.Series, ids: pd.Index) -> np.ndarray:
+    """(rows,) Where each value of a categorical column stands in `ids`, or -1."""
+    return np.asarray(ids.get_indexer(column.cat.categories)[column.cat.codes])

@@ -8,58 +8,71 @@ from scipy.special import stdtrit
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.data.split import Holdout
 from steamrec_dagster.models.base import Model
-from steamrec_dagster.models.ranking import Lists, top_k
+from steamrec_dagster.models.ranking import Rankings, top_k
 
 CUTOFFS = (5, 10, 20, 50)
+MAIN_CUTOFF = 10
 RESAMPLES = 500
+INTERVAL = (0.025, 0.975)
 
 
-def hits(lists: Lists, wanted: InteractionMatrix) -> np.ndarray:
-    """(users, k) Whether each place holds a wanted game."""
-    rows = np.arange(len(wanted), dtype=np.int64)[:, None] * wanted.n_games
-    found: np.ndarray = np.isin(rows + lists.games, rows[wanted.users, 0] + wanted.games) & lists.filled
-    return found
+def hits(rankings: Rankings, ground_truth: InteractionMatrix) -> np.ndarray:
+    """(users, k) Whether each place holds a game of the user's ground truth."""
+    row_starts = np.arange(len(ground_truth), dtype=np.int64) * ground_truth.n_games
+    listed_cells = row_starts[:, None] + rankings.games
+    true_cells = row_starts[ground_truth.users] + ground_truth.games
+    return np.asarray(np.isin(listed_cells, true_cells) & rankings.filled)
 
 
-def accuracy(hit: np.ndarray, wanted: np.ndarray, k: int) -> dict[str, np.ndarray]:
-    """(users,) for each metric, from `hits` and the number of games that each user wants, as in trec_eval."""
-    hit, places = hit[:, :k], np.arange(1, k + 1)
-    gains, shown = 1 / np.log2(places + 1), hit.shape[1]
-    found, possible = hit.sum(axis=1), np.minimum(wanted, k)
+def accuracy(hit: np.ndarray, n_relevant: np.ndarray, k: int) -> dict[str, np.ndarray]:
+    """(users,) for each metric, from `hits` and the size of each user's ground truth, as in trec_eval."""
+    hit = hit[:, :k]
+    length = hit.shape[1]
+    ranks = np.arange(1, k + 1)
+    discounts = 1 / np.log2(ranks + 1)
+    ideal_gain = discounts.cumsum()[np.minimum(n_relevant, k) - 1]
+    precision_at_rank = hit.cumsum(axis=1) / ranks[:length]
+    found = hit.sum(axis=1)
     return {
-        "ndcg": hit @ gains[:shown] / gains.cumsum()[possible - 1],
-        "recall": found / wanted,
+        "ndcg": hit @ discounts[:length] / ideal_gain,
+        "recall": found / n_relevant,
         "precision": found / k,
-        "map": (hit * hit.cumsum(axis=1) / places[:shown]).sum(axis=1) / wanted,
+        "map": (hit * precision_at_rank).sum(axis=1) / n_relevant,
         "hit_rate": (found > 0).astype(float),
     }
 
 
-def ndcg(model: Model, holdout: Holdout, k: int = 10) -> np.ndarray:
+def ndcg_of(rankings: Rankings, ground_truth: InteractionMatrix, k: int = MAIN_CUTOFF) -> np.ndarray:
     """(users,)"""
-    lists = top_k(model, holdout.history, k, holdout.hidden)
-    return accuracy(hits(lists, holdout.ground_truth), holdout.ground_truth.sizes, k)["ndcg"]
+    return accuracy(hits(rankings, ground_truth), ground_truth.sizes, k)["ndcg"]
 
 
-def coverage(lists: Lists, listable: np.ndarray, k: int) -> float:
+def ndcg(model: Model, holdout: Holdout, k: int = MAIN_CUTOFF) -> np.ndarray:
+    """(users,)"""
+    return ndcg_of(top_k(model, holdout.history, k, holdout.hidden), holdout.ground_truth, k)
+
+
+def coverage(rankings: Rankings, listable: np.ndarray, k: int) -> float:
     """The share of the games that could be listed which are on someone's list."""
-    return len(np.unique(lists.games[:, :k][lists.filled[:, :k]])) / max(int(listable.sum()), 1)
+    listed = rankings.games[:, :k][rankings.filled[:, :k]]
+    return len(np.unique(listed)) / max(int(listable.sum()), 1)
 
 
-def personalization(lists: Lists, k: int) -> np.ndarray:
+def personalization(rankings: Rankings, k: int) -> np.ndarray:
     """(users,) The share of a user's list that another user's lacks, on average."""
-    games, filled = lists.games[:, :k], lists.filled[:, :k]
-    others = np.bincount(games.ravel(), filled.ravel())[games] - 1
-    shared = (others * filled).sum(axis=1) / np.maximum(filled.sum(axis=1), 1) / max(len(games) - 1, 1)
-    return np.asarray(1 - shared)
+    games = rankings.games[:, :k]
+    filled = rankings.filled[:, :k]
+    other_lists_with_game = np.bincount(games.ravel(), filled.ravel())[games] - 1
+    mean_other_lists = (other_lists_with_game * filled).sum(axis=1) / np.maximum(filled.sum(axis=1), 1)
+    return np.asarray(1 - mean_other_lists / max(len(games) - 1, 1))
 
 
 def bootstrap(values: np.ndarray) -> np.ndarray:
     """(2, metrics) The 95% percentile interval of the mean of each column of (users, metrics)."""
     users = len(values)
-    draws = np.random.default_rng(0).integers(users, size=(RESAMPLES, users))
-    counts = np.stack([np.bincount(draw, minlength=users) for draw in draws])
-    return np.asarray(np.quantile(counts @ values / users, [0.025, 0.975], axis=0))
+    resamples = np.random.default_rng(0).integers(users, size=(RESAMPLES, users))
+    times_drawn = np.stack([np.bincount(resample, minlength=users) for resample in resamples])
+    return np.asarray(np.quantile(times_drawn @ values / users, INTERVAL, axis=0))
 
 
 @dataclass(frozen=True)
@@ -77,7 +90,8 @@ class PairedDifference:
         if len(gaps) < 2:
             return cls(float(gaps.sum()), -1.0, 1.0, len(gaps))
         mean = float(gaps.mean())
-        margin = float(stdtrit(len(gaps) - 1, 0.975) * gaps.std(ddof=1) / np.sqrt(len(gaps)))
+        standard_error = gaps.std(ddof=1) / np.sqrt(len(gaps))
+        margin = float(stdtrit(len(gaps) - 1, INTERVAL[1]) * standard_error)
         return cls(mean, mean - margin, mean + margin, len(gaps))
 
     def __str__(self) -> str:

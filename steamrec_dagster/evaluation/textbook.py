@@ -4,14 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import torch
 
 from steamrec_dagster.evaluation.metrics import CUTOFFS, accuracy
-from steamrec_dagster.models.textbook import Textbook, numbered
+from steamrec_dagster.models.textbook import TextbookNetwork, TrainedTextbook, encode_ids
 
 BOOK_RECALL = (0.0224, 0.1100, 0.1794, 0.4019)
 BOOK_PRECISION = (0.0058, 0.0149, 0.0130, 0.0114)
 BOOK_USER = 2  # In the Steam log, the user with id 59945701.
 COMPARED_USERS = 1_000
+MIN_VALIDATION_ROWS = 2
+MIN_RELEVANT_STARS = 4
+FAVOURITES = 5
+LIST_LENGTH = 10
 
 
 @dataclass(frozen=True)
@@ -25,54 +30,73 @@ class TextbookReport:
     diagnoses: list[str]
 
 
-def diagnose(model: Textbook, ratings: pd.DataFrame) -> TextbookReport:
-    """The book judges users with two or more validation rows, one of 4 stars or more, over all games."""
-    users, games = numbered(ratings)
-    rows = pd.DataFrame({"user": users, "game": games, "stars": ratings["stars"], "value": ratings["value"]})
-    titles, held = ratings["game"].unique().astype(str), rows[model.validation]
-
-    def top(user: int, k: int) -> np.ndarray:
-        return np.argsort(-model.predict(np.array([user]), np.arange(len(titles))), kind="stable")[:k]
-
-    liked = held[(held.groupby("user")["game"].transform("size") >= 2) & (held["stars"] >= 4)]
-    relevant = liked.groupby("user")["game"].unique()
-    depth = min(max(CUTOFFS), len(titles))
-    found = [np.isin(top(user, depth), relevant[user]) for user in relevant.index]
-    hit = np.array(found).reshape(-1, depth)
-    scores = [accuracy(hit, relevant.map(len).to_numpy(int), k) for k in CUTOFFS]
-
-    def mean(metric: str) -> list[float]:
-        return [float(pd.Series(each[metric]).mean()) for each in scores]
-
-    user, compared = min(BOOK_USER, users.max()), min(COMPARED_USERS, users.max() + 1)
-    error = ((model.predict(held["user"].to_numpy(), held["game"].to_numpy()) - held["stars"]) ** 2).mean()
-    constant = ((rows["stars"][~model.validation].mean() - held["stars"]) ** 2).mean()
-    shares = rows["stars"].value_counts(normalize=True)
-    distinct = len({tuple(top(each, 10)) for each in range(compared)})
+def diagnose(model: TrainedTextbook, ratings: pd.DataFrame) -> TextbookReport:
+    network = model.network()
+    users, games = encode_ids(ratings)
+    rows = ratings[["stars", "value"]].assign(user=users, game=games)
+    titles = ratings["game"].unique().astype(str)
+    relevant = _relevant_games(rows[model.validation])
+    user = min(BOOK_USER, users.max())
+    favourites = rows[rows["user"] == user].nlargest(FAVOURITES, "value")["game"].unique()
     return TextbookReport(
-        losses=pd.DataFrame({"mean loss": model.mean_losses, "last batch": model.last_losses}).assign(
-            epoch=lambda table: table.index + 1
-        )[["epoch", "mean loss", "last batch"]],
-        accuracy=pd.DataFrame(
-            {
-                "k": CUTOFFS,
-                "recall": mean("recall"),
-                "book's recall": BOOK_RECALL,
-                "precision": mean("precision"),
-                "book's precision": BOOK_PRECISION,
-            }
-        ),
+        losses=model.loss_table(),
+        accuracy=_accuracy(network, relevant),
         judged_users=len(relevant),
         user_id=str(ratings["user_id"].unique()[user]),
-        favourites=[
-            titles[game] for game in rows[rows["user"] == user].nlargest(5, "value")["game"].unique()
-        ],
-        listed=[titles[game] for game in top(user, 10)],
-        diagnoses=[
-            f"The labels: {shares.iloc[0]:.1%} of them are the same ({shares.index[0]} of 5 stars). "
-            f"The model's validation error is {error:.2f}; always guessing the mean gives {constant:.2f}.",
-            f"The model: {compared:,} users get {distinct:,} distinct top-10 list{'s' * (distinct > 1)}. "
-            "The score is a user's term plus a game's term, so the order cannot depend on the user. "
-            "A dot product of the two embeddings would fix that.",
-        ],
+        favourites=[titles[game] for game in favourites],
+        listed=[titles[game] for game in _top_games(network, user, LIST_LENGTH)],
+        diagnoses=[_diagnose_labels(network, rows, model.validation), _diagnose_model(network)],
+    )
+
+
+def _top_games(network: TextbookNetwork, user: int, k: int) -> np.ndarray:
+    """As in the book, games that the user owns are ranked too."""
+    games = torch.arange(network.game_embedding.num_embeddings)
+    stars: torch.Tensor = network(torch.full_like(games, user), games)
+    return stars.topk(min(k, len(games))).indices.numpy()
+
+
+def _relevant_games(validation: pd.DataFrame) -> pd.Series:
+    """The book judges users with two or more validation rows, on the games that they gave 4 stars or more."""
+    has_enough_rows = validation.groupby("user")["game"].transform("size") >= MIN_VALIDATION_ROWS
+    liked = validation[has_enough_rows & (validation["stars"] >= MIN_RELEVANT_STARS)]
+    return liked.groupby("user")["game"].unique()
+
+
+def _accuracy(network: TextbookNetwork, relevant: pd.Series) -> pd.DataFrame:
+    length = min(max(CUTOFFS), network.game_embedding.num_embeddings)
+    hit = np.array([np.isin(_top_games(network, user, length), relevant[user]) for user in relevant.index])
+    n_relevant = relevant.map(len).to_numpy(int)
+    means = pd.DataFrame([pd.DataFrame(accuracy(hit.reshape(-1, length), n_relevant, k)).mean() for k in CUTOFFS])
+    return pd.DataFrame(
+        {
+            "k": CUTOFFS,
+            "recall": means["recall"],
+            "book's recall": BOOK_RECALL,
+            "precision": means["precision"],
+            "book's precision": BOOK_PRECISION,
+        }
+    )
+
+
+def _diagnose_labels(network: TextbookNetwork, rows: pd.DataFrame, is_validation: np.ndarray) -> str:
+    validation = rows[is_validation]
+    predicted = network(torch.tensor(validation["user"].to_numpy()), torch.tensor(validation["game"].to_numpy()))
+    error = ((validation["stars"] - predicted.numpy()) ** 2).mean()
+    constant_error = ((validation["stars"] - rows["stars"][~is_validation].mean()) ** 2).mean()
+    shares = rows["stars"].value_counts(normalize=True)
+    return (
+        f"The labels: {shares.iloc[0]:.1%} of them are the same ({shares.index[0]} of 5 stars). "
+        f"The model's validation error is {error:.2f}; always guessing the mean gives {constant_error:.2f}."
+    )
+
+
+def _diagnose_model(network: TextbookNetwork) -> str:
+    compared = min(COMPARED_USERS, network.user_embedding.num_embeddings)
+    distinct = len({tuple(_top_games(network, user, LIST_LENGTH)) for user in range(compared)})
+    lists = "list" if distinct == 1 else "lists"
+    return (
+        f"The model: {compared:,} users get {distinct:,} distinct top-{LIST_LENGTH} {lists}. "
+        "The score is a user's term plus a game's term, so the order cannot depend on the user. "
+        "A dot product of the two embeddings would fix that."
     )

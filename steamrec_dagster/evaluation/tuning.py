@@ -1,47 +1,56 @@
-"""Hyperparameters from the user's own validation data."""
+"""Hyperparameters from the user's own validation data, by coordinate ascent."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 
 import numpy as np
+from pydantic import ValidationError
 
 from steamrec_dagster.data.split import Holdout
 from steamrec_dagster.evaluation.metrics import ndcg
-from steamrec_dagster.models.base import Model, ModelConfig, Training
+from steamrec_dagster.models.base import Model, ModelConfig, TrainingData
 
-DEPTH = 20  # Deeper than the 10 that is reported: more hits, so less noise to chase.
+TUNING_CUTOFF = 20  # Deeper than the 10 that is reported: more hits, so less noise to chase.
+DECIMALS = 6
 
 
 @dataclass(frozen=True)
 class Candidate:
     model: Model
     trials: list[float]
-    """The validation NDCG of each recipe that was tried, in order."""
+    """The validation NDCG of each config that was tried, in order."""
 
 
-def tune(start: ModelConfig, training: Training, validation: Holdout) -> Candidate:
-    """Take each hyperparameter in turn, and step it up, or else down, for as long as that helps."""
-    best = start.fit(training)
-    knobs = [knob for knob in fields(start) if "step" in knob.metadata]
-    if not knobs or not len(validation.history):
+def tune(start: Model, data: TrainingData, validation: Holdout) -> Candidate:
+    """Take each tunable field in turn, and step it up, or else down, for as long as that helps."""
+    best = start.fit(data)
+    steps = best.config.tuning_steps()
+    if not steps or not len(validation.history):
         return Candidate(best, [])
-    scores = ndcg(best, validation, DEPTH)
-    trials = [float(scores.mean())]
-    for knob in knobs:
+    best_scores = ndcg(best, validation, TUNING_CUTOFF)
+    trials = [float(best_scores.mean())]
+    for name, step in steps.items():
         before = best
-        for factor in (knob.metadata["step"], 1 / knob.metadata["step"]):
-            while len(trials) < start.max_trials:
-                value = round(getattr(best.recipe, knob.name) * factor, 6)
-                if value > knob.metadata["most"]:
+        for factor in (step, 1 / step):
+            while len(trials) < best.max_trials and (config := _scaled(best.config, name, factor)):
+                model = type(best)(config).fit(data)
+                scores = ndcg(model, validation, TUNING_CUTOFF)
+                trials.append(float(scores.mean()))
+                if not _beyond_noise(scores - best_scores):
                     break
-                model = replace(best.recipe, **{knob.name: value}).fit(training)
-                tried = ndcg(model, validation, DEPTH)
-                trials.append(float(tried.mean()))
-                if not _beyond_noise(tried - scores):
-                    break
-                best, scores = model, tried
+                best, best_scores = model, scores
             if best is not before:
                 break
     return Candidate(best, trials)
+
+
+def _scaled(config: ModelConfig, name: str, factor: float) -> ModelConfig | None:
+    """The config with one field multiplied, or None if that breaks the field's constraints."""
+    is_integer = type(config).model_fields[name].annotation is int
+    value = round(getattr(config, name) * factor, None if is_integer else DECIMALS)
+    try:
+        return config.model_validate(config.model_dump() | {name: value})
+    except ValidationError:
+        return None
 
 
 def _beyond_noise(gains: np.ndarray) -> bool:

@@ -4,13 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from steamrec_dagster.data import draws
 from steamrec_dagster.data.matrix import InteractionMatrix
-from steamrec_dagster.evaluation.metrics import coverage
+from steamrec_dagster.evaluation.metrics import MAIN_CUTOFF, coverage
 from steamrec_dagster.models.base import Model
 from steamrec_dagster.models.ranking import top_k
 
-K = 20
-PAIRS = 500
+LIST_LENGTH = 20
+COMPARED_USERS = 500
+MAX_COMPARED_SHARE = 0.25  # In a small catalogue, longer lists hold all that is left and cannot differ.
 
 
 @dataclass(frozen=True)
@@ -20,23 +22,29 @@ class Variety:
 
 
 def variety(model: Model, interactions: InteractionMatrix, max_users: int = 5_000) -> Variety:
-    """Personalization is measured on pairs of users, among the games that neither owns.
+    """Measured on a sample of users, in which those with a single game come last."""
+    has_one_game = interactions.sizes <= 1
+    users = np.lexsort((draws.uniform(interactions.user_keys, "variety"), has_one_game))
+    rankings = top_k(model, interactions.take(users[:max_users]), LIST_LENGTH)
+    return Variety(
+        coverage=coverage(rankings, model.candidates.listable, LIST_LENGTH),
+        personalization=_personalization(model, interactions.take(users[:COMPARED_USERS])),
+    )
+
+
+def _personalization(model: Model, users: InteractionMatrix) -> float:
+    """How much each user's list differs from the next user's, among the games that neither owns.
 
     Removing owned games makes any model's lists look different. With both libraries removed from both
     lists, a model whose order ignores the user scores exactly 0.
     """
-    order = np.random.default_rng(0).permutation(len(interactions))
-    order = order[np.argsort(interactions.sizes[order] < 2, kind="stable")][
-        :max_users
-    ]  # Those with a taste first.
-    reach = coverage(top_k(model, interactions.take(order), K), model.candidates.listable, K)
+    # An edition is demoted only for its owner, which is not taste either.
+    model = model.with_candidates(replace(model.candidates, edition=np.arange(users.n_games)))
+    partners = users.take(np.roll(np.arange(len(users)), 1))
+    theirs = top_k(model, users, LIST_LENGTH, partners)
+    partners_own = top_k(model, partners, LIST_LENGTH, users)
 
-    # An edition gives way only for its owner, which is not taste either.
-    model = replace(model, candidates=replace(model.candidates, edition=np.arange(interactions.n_games)))
-    ones, others = interactions.take(order[:PAIRS]), interactions.take(np.roll(order[:PAIRS], 1))
-    first, second = top_k(model, ones, K, others), top_k(model, others, K, ones)
-    # In a small catalogue, long lists hold everything that is left and cannot differ.
-    depth = min(K // 2, max(1, int(model.candidates.listable.sum()) // 4))
-    filled = first.filled[:, :depth]
-    shared = (first.games[:, :depth, None] == second.games[:, None, :depth]).any(axis=2)
-    return Variety(reach, float((~shared[filled]).mean()) if filled.any() else 0.0)
+    length = int(np.clip(MAX_COMPARED_SHARE * model.candidates.listable.sum(), 1, MAIN_CUTOFF))
+    filled = theirs.filled[:, :length]
+    is_shared = (theirs.games[:, :length, None] == partners_own.games[:, None, :length]).any(axis=2)
+    return float((~is_shared[filled]).mean()) if filled.any() else 0.0

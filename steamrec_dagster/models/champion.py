@@ -14,13 +14,13 @@ from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.data.stars import StarScale
 from steamrec_dagster.models.arrays import flatten, unflatten
 from steamrec_dagster.models.base import Model, TrainingData
-from steamrec_dagster.models.content import ContentConfig, content_features
+from steamrec_dagster.models.content import Content, content_features
 from steamrec_dagster.models.ease import Ease, EaseConfig
 from steamrec_dagster.models.hybrid.model import Hybrid
 from steamrec_dagster.models.ranking import in_blocks, rank_block
 from steamrec_dagster.models.reasons import reasons
 from steamrec_dagster.models.registry import build_model
-from steamrec_dagster.models.state import IncompatibleState, ModelState
+from steamrec_dagster.models.state import IncompatibleState, ModelSpec, ModelState
 from steamrec_dagster.models.tensors import cosine_similarity
 from steamrec_dagster.parallel import parallel_map
 from steamrec_dagster.settings import PipelineConfig
@@ -40,14 +40,18 @@ class Champion:
     why: str
 
     @classmethod
-    def around(
-        cls, model: Model, data: TrainingData, ease: EaseConfig, content: ContentConfig, name: str, why: str
-    ) -> Self:
-        """From a `model` that was fitted to `data`."""
+    def fit(cls, specs: Mapping[str, ModelSpec], name: str, data: TrainingData, why: str) -> Self:
+        """Fit `specs[name]`. The specs of `ease` and `content`, if given, serve the reasons and features."""
+
+        def build(name: str, fallback: type[Model]) -> Any:
+            spec = specs.get(name)
+            return (spec and build_model(spec.family, spec.parameters)) or fallback()
+
+        model = build(name, Ease).fit(data)
         return cls(
             model=model,
-            item_model=_item_model_inside(model) or Ease(ease).fit(data),
-            features=content_features(data.games, content),
+            item_model=_item_model_inside(model) or build("ease", Ease).fit(data),
+            features=content_features(data.games, build("content", Content).config),
             star_scale=data.interactions.star_scale(),
             name=name,
             why=why,
@@ -64,10 +68,8 @@ class Champion:
         why: str = "",
     ) -> Self:
         """For a version whose weights cannot be read. The item model stands in for a family that is gone."""
-        data = TrainingData.from_tables(ratings, games, settings)
-        model = (build_model(family, parameters) or Ease()).fit(data)
-        content = model.config.content if isinstance(model, Hybrid) else ContentConfig()
-        return cls.around(model, data, EaseConfig(), content, model.family, why)
+        specs = {family: ModelSpec(family, dict(parameters))}
+        return cls.fit(specs, family, TrainingData.from_tables(ratings, games, settings), why)
 
     def to_state(self) -> ModelState:
         """The model's state, with the rest under the key `champion`."""

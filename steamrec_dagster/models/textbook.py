@@ -46,7 +46,12 @@ class TrainedTextbook:
         n_games = len(self.weights["game_embedding.weight"])
         network = TextbookNetwork(n_users, n_games)
         network.load_state_dict({key: torch.tensor(values) for key, values in self.weights.items()})
-        return network.requires_grad_(False)
+        # In single precision, rounding would swap near ties for some users, and look like personal taste.
+        return network.double().requires_grad_(False)
+
+    def loss_table(self) -> pd.DataFrame:
+        epochs = range(1, len(self.mean_losses) + 1)
+        return pd.DataFrame({"epoch": epochs, "mean loss": self.mean_losses, "last batch": self.last_losses})
 
 
 def encode_ids(ratings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

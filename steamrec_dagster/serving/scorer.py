@@ -8,10 +8,10 @@ import pandas as pd
 
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.models.base import CandidateFilter
+from steamrec_dagster.models.candidates import CandidateFilter
 from steamrec_dagster.models.champion import Champion
 from steamrec_dagster.models.ranking import rank
-from steamrec_dagster.models.tensors import tensor
+from steamrec_dagster.models.tensors import to_tensor
 from steamrec_dagster.parallel import one_thread
 
 MIN_PLAYERS = 10  # With fewer, a game's weights say more about those players than about the game.
@@ -48,7 +48,7 @@ class Scorer:
         if not logged.all():
             named = ", ".join(self._titles[games[~logged][:3]]) + ", …" * int((~logged).sum() > 3)
             warnings.warn(f"Nobody in the log owns these, so they do not count: {named}.", stacklevel=3)
-        library = InteractionMatrix.of_one(games[logged], hours[logged], self._champion.scale)
+        library = InteractionMatrix.for_new_user(games[logged], hours[logged], self._champion.star_scale)
         with one_thread():
             lists = self._champion.recommend(library, self._logged_games, k)
         return _plain(lists.drop(columns="user"))
@@ -77,7 +77,7 @@ class Scorer:
             basis = "content"
         else:
             # Hits gain weight from every game; dividing by a root of their players leaves what is particular.
-            weights = self._champion.items.weight(np.full(self._logged, game), np.arange(self._logged))
+            weights = self._champion.item_model.weight(np.full(self._logged, game), np.arange(self._logged))
             scores, basis = self._widen(weights) / (self._players + MIN_PLAYERS) ** 0.25, "players"
         alike = replace(self._played, listable=self._played.listable & (scores > 0))
         return self._list(scores, alike, only, k, basis).drop(columns=["reason_1", "reason_2"])
@@ -87,7 +87,7 @@ class Scorer:
     ) -> pd.DataFrame:
         scores = np.where(candidates.listable, scores, -np.inf).astype(np.float32)
         scores[owned] = -np.inf
-        lists = rank(tensor(scores[None]), candidates, k, owned=(np.zeros_like(owned), owned))
+        lists = rank(to_tensor(scores[None]), candidates, k, owned=(np.zeros_like(owned), owned))
         games = lists.games[lists.filled]
         reasons = pd.array([None] * len(games), dtype="str")
         if basis == "content" and len(games):

@@ -1,4 +1,4 @@
-"""The last gate, and the look back at the live lists."""
+"""The last gate, and the backtest of the live lists."""
 
 import pandas as pd
 
@@ -6,7 +6,7 @@ from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.defs.assets import model_metadata
 from steamrec_dagster.defs.assets.models import training
 from steamrec_dagster.defs.gate import gated
-from steamrec_dagster.evaluation.backtest import Backtest, look_back
+from steamrec_dagster.evaluation.backtest import Backtest, latest_figures, run_backtest
 from steamrec_dagster.evaluation.choice import BASELINE, choose
 from steamrec_dagster.evaluation.gates import (
     backtest_holds,
@@ -17,6 +17,7 @@ from steamrec_dagster.evaluation.gates import (
 from steamrec_dagster.evaluation.leaderboard import Evaluation
 from steamrec_dagster.evaluation.metrics import PairedDifference
 from steamrec_dagster.evaluation.variety import variety
+from steamrec_dagster.evaluation.promotion import CHAMPION_CHECKS, promote
 from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.models.champion import Champion
 from steamrec_dagster.steps import Checked
@@ -32,20 +33,22 @@ from steamrec_dagster.store import versions
 )
 def backtest(run: Run, ratings: pd.DataFrame) -> Checked[Backtest]:
     """Of the games that users have started since the live version, how many were on their lists."""
-    result, earlier = Backtest(), {}
     live = versions.baseline(run.store, run.origin)
+    result = Backtest()
     if live and live.origin.fingerprint != run.origin.fingerprint:
-        before, catalog = (versions.load(run.store, live, part) for part in ("ratings", "game_catalog"))
-        result = look_back(ratings, before, catalog, versions.read_lists(run.store, live).to_pandas())
-        earlier = next(
-            (each.metrics for each in versions.history(run.store) if "backtest_listed" in each.metrics), {}
+        result = run_backtest(
+            ratings,
+            live_ratings=versions.load(run.store, live, "ratings"),
+            live_games=versions.load(run.store, live, "game_catalog"),
+            live_lists=versions.read_lists(run.store, live).to_pandas(),
         )
+    earlier = latest_figures(version.metrics for version in versions.history(run.store))
     return Checked(result, [backtest_holds(result, earlier, run.settings)])
 
 
 @gated(
     "publish",
-    checks=[beats_popularity, catalog_coverage, personalization],
+    checks=CHAMPION_CHECKS,
     table=model_metadata.parameters,
     describe=model_metadata.describe_champion,
 )
@@ -55,11 +58,5 @@ def champion(
     ratings: pd.DataFrame,
     game_catalog: pd.DataFrame,
 ) -> Checked[Champion]:
-    """The best recipe on validation data, refitted to the whole log. The live one stays unless beaten."""
-    name, why = choose(evaluation_report, run.settings)
-    data = training(run, InteractionMatrix.from_ratings(ratings), game_catalog)
-    winner = Champion.fit(evaluation_report.recipes, name, data, why)
-    lead = PairedDifference.of(evaluation_report.test[name], evaluation_report.test[BASELINE])
-    varied = variety(winner.model, data.interactions)
-    findings = [check(varied, run.settings) for check in (catalog_coverage, personalization)]
-    return Checked(winner, [beats_popularity(lead, run.settings), *findings])
+    """The best config on validation data, refitted to the whole log. The live one stays unless beaten."""
+    return Checked(*promote(evaluation_report, ratings, game_catalog, run.settings))

@@ -12,9 +12,9 @@ from steamrec_dagster.evaluation.textbook import TextbookReport
 from steamrec_dagster.evaluation.tuning import Candidate
 from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.models.champion import Champion
-from steamrec_dagster.models.factorization import FactorizationModel
-from steamrec_dagster.models.textbook import Textbook
-from steamrec_dagster.store import codec, outputs
+from steamrec_dagster.models.factorization import Factorization
+from steamrec_dagster.models.textbook import TrainedTextbook
+from steamrec_dagster.store import outputs
 
 
 def split_sizes(split: Split) -> pd.DataFrame:
@@ -29,7 +29,7 @@ def split_sizes(split: Split) -> pd.DataFrame:
 
 
 def parameters(value: Candidate | Champion) -> pd.DataFrame:
-    flat = pd.json_normalize(codec.outline(value.model.recipe)).filter(regex=r"^[^$]*$")
+    flat = pd.json_normalize(value.model.spec.parameters)
     return flat.iloc[0].astype(str).rename_axis("setting").reset_index(name="value")
 
 
@@ -39,44 +39,40 @@ def backtest_counts(backtest: Backtest) -> pd.DataFrame:
     )
 
 
-def textbook_losses(model: Textbook) -> pd.DataFrame:
-    return pd.DataFrame({"mean loss": model.mean_losses, "last batch": model.last_losses})
-
-
 def describe_candidate(candidate: Candidate, run: Run) -> dict[str, Any]:
     model = candidate.model
-    shown: dict[str, Any] = {}
+    entries: dict[str, Any] = {}
     if candidate.trials:
-        shown |= {"trials": len(candidate.trials), "best validation ndcg@20": max(candidate.trials)}
+        entries |= {"trials": len(candidate.trials), "best validation ndcg@20": max(candidate.trials)}
     if model.losses:
         curve = metadata.image(metadata.plots().training_curve(model.losses))
-        shown |= {"final loss": float(model.losses[-1]), "training curve": curve}
-    if isinstance(model, FactorizationModel):
+        entries |= {"final loss": float(model.losses[-1]), "training curve": curve}
+    if isinstance(model, Factorization):
         from steamrec_dagster.report.game_map import game_map  # Imports Matplotlib.
 
         if drawn := game_map(model, outputs.get(run.store, "game_catalog")):
-            shown["map of the games"] = metadata.image(drawn)
-    return shown
+            entries["map of the games"] = metadata.image(drawn)
+    return entries
 
 
 def describe_evaluation(evaluation: Evaluation, run: Run) -> dict[str, Any]:
     board = evaluation.leaderboard
     top = board.query("split == 'test' and segment == 'all' and metric == 'ndcg' and k == 10")
-    shown = {"preview": metadata.table(top.sort_values("value", ascending=False)), "note": evaluation.note}
+    entries = {"preview": metadata.table(top.sort_values("value", ascending=False)), "note": evaluation.note}
     if len(top):
-        shown["recall against precision"] = metadata.image(metadata.plots().recall_against_precision(board))
-    return shown | {f"{model} ndcg@10": ndcg for model, ndcg in zip(top["model"], top["value"], strict=True)}
+        entries["recall against precision"] = metadata.image(metadata.plots().recall_against_precision(board))
+    return entries | {f"{model} ndcg@10": ndcg for model, ndcg in zip(top["model"], top["value"], strict=True)}
 
 
 def describe_champion(champion: Champion, run: Run) -> dict[str, Any]:
-    return {"family": champion.model.recipe.family, "why": champion.why}
+    return {"family": champion.model.family, "why": champion.why}
 
 
 def describe_backtest(backtest: Backtest, run: Run) -> dict[str, Any]:
     return backtest.figures
 
 
-def describe_textbook_model(model: Textbook, run: Run) -> dict[str, Any]:
+def describe_textbook_model(model: TrainedTextbook, run: Run) -> dict[str, Any]:
     return {"training curve": metadata.image(metadata.plots().training_curve(model.mean_losses))}
 
 

@@ -10,8 +10,9 @@ from steamrec_dagster.data.interactions import to_interactions
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.data.split import split_interactions
 from steamrec_dagster.data.stars import add_stars
-from steamrec_dagster.models.base import Training
+from steamrec_dagster.models.base import TrainingData
 from steamrec_dagster.schemas import GAMES, INTERACTIONS
+from steamrec_dagster.settings import PipelineConfig
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.quarantine import clean_rows
 from steamrec_dagster.sources.reader import events_from_frame, read_catalog
@@ -27,7 +28,8 @@ class Prepared:
     interactions: InteractionMatrix
 
     def training(self, interactions=None, **options):
-        return Training(self.interactions if interactions is None else interactions, self.catalog, **options)
+        interactions = self.interactions if interactions is None else interactions
+        return TrainingData(interactions, self.catalog, PipelineConfig(**options))
 
     def split(self, max_users=10**6):
         return split_interactions(self.ratings, seed=0, max_users=max_users)

@@ -13,7 +13,9 @@ def choose(evaluation: Evaluation, config: PipelineConfig) -> tuple[str, str]:
 
     def is_varied(name: str) -> bool:
         variety = evaluation.variety[name]
-        return variety.coverage >= config.min_coverage and variety.personalization >= config.min_personalization
+        return (
+            variety.coverage >= config.min_coverage and variety.personalization >= config.min_personalization
+        )
 
     def merit(name: str) -> tuple[bool, float, float]:
         """A model that the gate would stop wins only if the gate would stop them all."""

@@ -62,7 +62,9 @@ class Evaluation:
         return {f"{row['metric']}@{row['k']}": float(row["value"]) for row in rows.to_dict("records")}
 
 
-def with_incumbent(models: Mapping[str, Model], live: ModelSpec | None, data: TrainingData) -> dict[str, Model]:
+def with_incumbent(
+    models: Mapping[str, Model], live: ModelSpec | None, data: TrainingData
+) -> dict[str, Model]:
     """The models, and the live version's config fitted to the same `data`."""
     incumbent = build_model(live.family, live.parameters) if live else None
     if incumbent is None:

@@ -67,7 +67,9 @@ def _accuracy(network: TextbookNetwork, relevant: pd.Series) -> pd.DataFrame:
     length = min(max(CUTOFFS), network.game_embedding.num_embeddings)
     hit = np.array([np.isin(_top_games(network, user, length), relevant[user]) for user in relevant.index])
     n_relevant = relevant.map(len).to_numpy(int)
-    means = pd.DataFrame([pd.DataFrame(accuracy(hit.reshape(-1, length), n_relevant, k)).mean() for k in CUTOFFS])
+    means = pd.DataFrame(
+        [pd.DataFrame(accuracy(hit.reshape(-1, length), n_relevant, k)).mean() for k in CUTOFFS]
+    )
     return pd.DataFrame(
         {
             "k": CUTOFFS,
@@ -81,7 +83,9 @@ def _accuracy(network: TextbookNetwork, relevant: pd.Series) -> pd.DataFrame:
 
 def _diagnose_labels(network: TextbookNetwork, rows: pd.DataFrame, is_validation: np.ndarray) -> str:
     validation = rows[is_validation]
-    predicted = network(torch.tensor(validation["user"].to_numpy()), torch.tensor(validation["game"].to_numpy()))
+    predicted = network(
+        torch.tensor(validation["user"].to_numpy()), torch.tensor(validation["game"].to_numpy())
+    )
     error = ((validation["stars"] - predicted.numpy()) ** 2).mean()
     constant_error = ((validation["stars"] - rows["stars"][~is_validation].mean()) ** 2).mean()
     shares = rows["stars"].value_counts(normalize=True)

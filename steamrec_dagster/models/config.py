@@ -23,7 +23,9 @@ class Config(BaseModel):
     def tuning_steps(cls) -> dict[str, float]:
         """The step of each `tunable` field."""
         extras: dict[str, Any] = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
-        return {name: extra["tuning_step"] for name, extra in extras.items() if "tuning_step" in (extra or {})}
+        return {
+            name: extra["tuning_step"] for name, extra in extras.items() if "tuning_step" in (extra or {})
+        }
 
 
 class ModelConfig(Config):

@@ -17,7 +17,14 @@ from steamrec_dagster.data.cooccurrence import cooccurrence, strongest_links
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.models.arrays import StateDict
 from steamrec_dagster.models.base import Model, ModelConfig, TrainingData, register_model, tunable
-from steamrec_dagster.models.tensors import positions_in, scale_columns, scale_rows, sparse_matmul, to_dense, to_tensor
+from steamrec_dagster.models.tensors import (
+    positions_in,
+    scale_columns,
+    scale_rows,
+    sparse_matmul,
+    to_dense,
+    to_tensor,
+)
 
 
 class EaseConfig(ModelConfig):
@@ -61,7 +68,9 @@ class Ease(Model):
         target_positions = np.flatnonzero(data.candidates.listable[self.head])
         self.targets = self.head[target_positions]
         precision = _inverse_gram(confidence[:, self.head], diagonal[self.head])
-        barred = _barred_sources(target_positions, data.add_ons[self.targets][:, self.head], config.max_add_ons)
+        barred = _barred_sources(
+            target_positions, data.add_ons[self.targets][:, self.head], config.max_add_ons
+        )
         self.weights = _constrained_ridge(precision, barred).T.contiguous().numpy()
         self.tail_weights = _tail_weights(
             confidence, self.head, diagonal, data.candidates.listable, config.tail_links
@@ -85,7 +94,12 @@ class Ease(Model):
         return weights
 
     def state_dict(self) -> StateDict:
-        return {"head": self.head, "targets": self.targets, "weights": self.weights, "tail": self.tail_weights}
+        return {
+            "head": self.head,
+            "targets": self.targets,
+            "weights": self.weights,
+            "tail": self.tail_weights,
+        }
 
     def load_state_dict(self, state: StateDict) -> None:
         self.head = state["head"]

@@ -20,7 +20,9 @@ def reasons(
     sources = np.broadcast_to(interactions.games[:, None], targets.shape)
     weights = item_model.weight(sources.ravel(), targets.ravel()).reshape(targets.shape)
     confidence = item_model.config.confidence(interactions).data
-    contributions = weights * np.where(interactions.played, confidence, confidence * UNPLAYED_DISCOUNT)[:, None]
+    contributions = (
+        weights * np.where(interactions.played, confidence, confidence * UNPLAYED_DISCOUNT)[:, None]
+    )
 
     first, largest = _largest_contributor(interactions, contributions)
     contributions[sources == first[interactions.users]] = 0

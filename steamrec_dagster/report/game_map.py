@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from steamrec_dagster.models.factorization import FactorizationModel
+from steamrec_dagster.models.factorization import Factorization
 from steamrec_dagster.report.canvas import PALETTE, axes, picture
 
 MOST_GAMES, FEWEST_GAMES = 300, 10
@@ -14,14 +14,16 @@ WIDTH, HEIGHT = 790, 470  # In points, as is all below.
 LETTER, LINE = 4.6, 11
 
 
-def game_map(model: FactorizationModel, games: pd.DataFrame) -> str | None:
+def game_map(model: Factorization, games: pd.DataFrame) -> str | None:
     """None where there are too few games for a map."""
     players = games["players"].to_numpy()[model.head] * model.candidates.listable[model.head]
-    shown = np.argsort(-players, kind="stable")[: min(MOST_GAMES, np.count_nonzero(players))]
-    if len(shown) < FEWEST_GAMES:
+    mapped = np.argsort(-players, kind="stable")[: min(MOST_GAMES, np.count_nonzero(players))]
+    if len(mapped) < FEWEST_GAMES:
         return None
-    titles = tuple(games["title"].iloc[model.head[shown]])
-    return _draw(titles, tuple(players[shown].tolist()), model.games[shown].astype(np.float32).tobytes())
+    titles = tuple(games["title"].iloc[model.head[mapped]])
+    return _draw(
+        titles, tuple(players[mapped].tolist()), model.game_embeddings[mapped].astype(np.float32).tobytes()
+    )
 
 
 @picture
@@ -46,8 +48,8 @@ def lay_out(vectors: np.ndarray) -> np.ndarray:
     alike = vectors @ vectors.T
     np.fill_diagonal(alike, -np.inf)
     ranks = np.argsort(np.argsort(-alike, axis=1), axis=1)
-    wanted = np.exp(-ranks / (NEIGHBOURS / 3)).astype(np.float32) * (ranks < NEIGHBOURS)
-    wanted = (wanted + wanted.T) / (2 * wanted.sum())
+    affinity = np.exp(-ranks / (NEIGHBOURS / 3)).astype(np.float32) * (ranks < NEIGHBOURS)
+    affinity = (affinity + affinity.T) / (2 * affinity.sum())
 
     places = vectors @ np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, :-3:-1] * 0.01
     speed = np.zeros_like(places)
@@ -55,7 +57,7 @@ def lay_out(vectors: np.ndarray) -> np.ndarray:
         squares = (places**2).sum(axis=1)
         near = 1 / (1 + squares[:, None] + squares - 2 * places @ places.T)
         np.fill_diagonal(near, 0)
-        pull = (wanted * (4 if step < STEPS / 4 else 1) - near / near.sum()) * near
+        pull = (affinity * (4 if step < STEPS / 4 else 1) - near / near.sum()) * near
         speed = 0.8 * speed + len(places) / 4 * (pull @ places - pull.sum(axis=1)[:, None] * places)
         places += speed
     return np.asarray((places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9))

@@ -1,15 +1,16 @@
 """The parts of the report that are about the models: how they compare, what they learnt, what they list."""
 
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from steamrec_dagster.evaluation.leaderboard import LIBRARY_SIZES, NEWCOMER_TITLES, Evaluation
-from steamrec_dagster.models.base import ModelConfig
-from steamrec_dagster.models.families import FAMILIES
+from steamrec_dagster.evaluation.leaderboard import Evaluation
+from steamrec_dagster.evaluation.segments import LIBRARY_SIZES, NEWCOMER_TITLES
+from steamrec_dagster.evaluation.tuning import Candidate
+from steamrec_dagster.models.factorization import Factorization
+from steamrec_dagster.models.registry import registered_models
 from steamrec_dagster.report import plots
 from steamrec_dagster.report.evidence import Evidence
 from steamrec_dagster.report.game_map import game_map
@@ -39,7 +40,7 @@ def leaderboard(evidence: Evidence) -> dict[str, Any] | None:
     order = {model: -each.sum() for model, each in evaluation.validation.items()}
     return {
         "note": evaluation.note,
-        "champion": evidence.outline("champion"),
+        "champion": evidence.value("champion"),
         "models": sorted(tested["model"], key=order.__getitem__),
         "scores": scores,
         "scale": np.nan_to_num(ndcg["high"].max()) or 1,
@@ -50,28 +51,21 @@ def leaderboard(evidence: Evidence) -> dict[str, Any] | None:
 
 
 def training(evidence: Evidence) -> dict[str, Any] | None:
-    outlines = {family.family: evidence.outline(f"{family.family}_model") for family in FAMILIES}
-    tuned = {name: outline for name, outline in outlines.items() if outline}
-    if not tuned:
+    families = [family for family in registered_models() if f"{family}_model" in evidence]
+    if not families:
         return None
-    trials = {name: each["trials"] for name, each in tuned.items()}
-    losses = {name: each["model"]["losses"] for name, each in tuned.items()}
-    factorization = evidence.value("factorization_model")
-    return {
-        "trials": trials,
-        "trials_plot": plots.tuning_trials(trials) if any(trials.values()) else None,
-        "knobs": {
-            family.family: {knob: tuned[family.family]["model"]["recipe"][knob] for knob in _knobs(family)}
-            for family in FAMILIES
-            if family.family in tuned
-        },
-        "curves": {name: plots.training_curve(each) for name, each in losses.items() if each},
-        "map": factorization and game_map(factorization.model, evidence.value("game_catalog")),
-    }
-
-
-def _knobs(family: type[ModelConfig]) -> list[str]:
-    return [each.name for each in fields(family) if "step" in each.metadata]
+    section: dict[str, Any] = {"trials": {}, "tuned": {}, "curves": {}, "map": None}
+    for family in families:  # One model is in memory at a time.
+        candidate: Candidate = evidence.value(f"{family}_model")
+        model = candidate.model
+        section["trials"][family] = candidate.trials
+        section["tuned"][family] = {name: getattr(model.config, name) for name in model.config.tuning_steps()}
+        if model.losses:
+            section["curves"][family] = plots.training_curve(model.losses)
+        if isinstance(model, Factorization):
+            section["map"] = game_map(model, evidence.value("game_catalog"))
+    was_tuned = any(section["trials"].values())
+    return section | {"trials_plot": plots.tuning_trials(section["trials"]) if was_tuned else None}
 
 
 def textbook(evidence: Evidence) -> dict[str, Any] | None:

@@ -63,6 +63,9 @@ def outline(value: Any, path: str = "", keep: Callable[[Any, str], Any] = lambda
         return keep(value, path)
     if isinstance(value, sparse.csr_array):
         return {"$sparse": outline([value.data, value.indices, value.indptr, value.shape], path, keep)}
+    if hasattr(value, "to_state"):
+        kind = "champion.Champion" if is_dataclass(value) else "base.Model"
+        return {"$model": kind, "state": outline(value.to_state(), path, keep)}
     if is_dataclass(value):
         kind = f"{type(value).__module__.removeprefix(f'{PACKAGE}.')}.{type(value).__name__}"
         parts = {
@@ -82,6 +85,11 @@ def rebuild(tree: Any, fetch: Callable[[dict[str, Any]], Any] = lambda kept: kep
         case {"$type": kind}:
             values = {name: rebuild(part, fetch) for name, part in tree.items() if name != "$type"}
             return _instance(kind, values)
+        case {"$model": kind, "state": state}:
+            module, name = kind.split(".")
+            return getattr(import_module(f"{PACKAGE}.models.{module}"), name).from_state(
+                rebuild(state, fetch)
+            )
         case {"$dict": parts}:
             return {key: rebuild(part, fetch) for key, part in parts.items()}
         case {"$sparse": parts}:

@@ -1,26 +1,26 @@
 import numpy as np
 import pytest
 
-from steamrec_dagster.data.cooccurrence import companions
+from steamrec_dagster.data.cooccurrence import find_add_ons
 from steamrec_dagster.data.split import hold_out
 from tests.building import pairs_of, prepare
 
 
-def held(data, lots):
-    return hold_out(data.interactions, np.array(lots, float), companions(data.interactions))
+def split_by(data, priority):
+    return hold_out(data.interactions, np.array(priority, float), find_add_ons(data.interactions))
 
 
-@pytest.mark.parametrize(("played", "wanted"), [(1, 0), (2, 1), (7, 1), (8, 2), (20, 4)])
-def test_a_fifth_of_the_played_games_is_held_out(played, wanted):
+@pytest.mark.parametrize(("played", "expected"), [(1, 0), (2, 1), (7, 1), (8, 2), (20, 4)])
+def test_a_fifth_of_the_played_games_is_held_out(played, expected):
     others = {f"u{n}": {f"G{n}": 1} for n in range(played)}
     data = prepare(others | {"a": {f"G{n}": 1 for n in range(played)}})
-    _, holdout = held(data, np.linspace(0, 0.9, len(data.ratings)))
-    assert holdout.ground_truth.sizes.sum() == wanted
+    _, holdout = split_by(data, np.linspace(0, 0.9, len(data.ratings)))
+    assert holdout.ground_truth.sizes.sum() == expected
 
 
 def test_an_add_on_is_hidden_with_its_game():
     data = prepare({"a": {"Base": 5, "Base Pack": 0, "Other": 5}, "b": {"Base": 1}, "c": {"Other": 1}})
-    rest, holdout = held(data, [0.1, 0, 0.9, 0, 0])
+    rest, holdout = split_by(data, [0.1, 0, 0.9, 0, 0])
     assert (pairs_of(holdout.ground_truth), pairs_of(holdout.hidden), pairs_of(holdout.history)) == (
         {(0, 0)},
         {(0, 1)},
@@ -29,19 +29,19 @@ def test_an_add_on_is_hidden_with_its_game():
     assert pairs_of(rest) == {(0, 2), (1, 0), (2, 2)}
 
 
-def test_no_wanted_game_is_shown_or_trained_on(sample):
+def test_no_held_out_game_is_in_the_history_or_trained_on(sample):
     split = sample.split()
     train = set(zip(split.train.cohort[split.train.users], split.train.games, strict=True))
     for holdout in (split.validation, split.test):
-        wanted = set(
+        expected = set(
             zip(
                 holdout.ground_truth.cohort[holdout.ground_truth.users],
                 holdout.ground_truth.games,
                 strict=True,
             )
         )
-        assert len(wanted) > 300
-        assert not wanted & train
+        assert len(expected) > 300
+        assert not expected & train
         assert not pairs_of(holdout.ground_truth) & pairs_of(holdout.history)
 
 

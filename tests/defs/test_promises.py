@@ -8,7 +8,7 @@ import pytest
 
 from steamrec_dagster.sample import LOG
 from steamrec_dagster.sample.generate import generate
-from steamrec_dagster.store import codec, outputs, runs, versions
+from steamrec_dagster.store import outputs, runs, versions
 from steamrec_dagster.store.root import Store
 from tests.driving import live_lists, materialize, write_log
 
@@ -120,8 +120,8 @@ def test_the_live_recipe_stays_and_is_refitted_to_new_users(published, log, tmp_
     newcomer = log[log["user_id"] == log["user_id"].iloc[0]].assign(user_id=1)
     assert materialize(write_log(pd.concat([log, newcomer]), tmp_path / "grown.csv")).success
     after = versions.live(Store(published))
-    assert "live recipe stays" in after.why
-    assert codec.rebuild(after.recipe) == codec.rebuild(before.recipe)
+    assert "live config stays" in after.why
+    assert after.recipe == before.recipe
     assert "1" in set(live_lists(published)["user_id"])
 
 

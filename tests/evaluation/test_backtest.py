@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from steamrec_dagster.evaluation.backtest import Backtest, look_back
+from steamrec_dagster.evaluation.backtest import Backtest, run_backtest
 from steamrec_dagster.evaluation.gates import backtest_holds
 from steamrec_dagster.settings import PipelineConfig
 from tests.building import prepare
@@ -20,7 +20,7 @@ def test_only_games_that_known_users_have_since_got_and_played_count():
     lists = pd.DataFrame({"user_id": list("abcd"), "game": ["Y", "Y", "X", "Hit"]}, dtype="category").assign(
         rank=1
     )
-    assert look_back(prepare(new).ratings, before.ratings, before.catalog, lists) == Backtest(
+    assert run_backtest(prepare(new).ratings, before.ratings, before.catalog, lists) == Backtest(
         3, listed=2, popular=1
     )
 

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,7 @@ from steamrec_dagster.evaluation.leaderboard import Evaluation
 from steamrec_dagster.evaluation.metrics import ndcg
 from steamrec_dagster.evaluation.tuning import tune
 from steamrec_dagster.evaluation.variety import Variety
-from steamrec_dagster.models.ease import Ease
+from steamrec_dagster.models.ease import Ease, EaseConfig
 from steamrec_dagster.settings import PipelineConfig
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 400)
@@ -30,13 +28,13 @@ def test_a_model_that_the_gate_would_stop_does_not_win():
 
 
 @pytest.mark.parametrize(("gain", "expected"), [(0.005, "incumbent"), (0.05, "ease")])
-def test_the_live_recipe_stays_unless_clearly_beaten(gain, expected):
+def test_the_live_config_stays_unless_clearly_beaten(gain, expected):
     assert winner(incumbent=BASE, ease=BASE + NOISE - NOISE.mean() + gain) == expected
 
 
 def test_tuning_repairs_a_start_that_does_not_suit_the_data(sample):
-    split, start = sample.split(), replace(Ease(), penalty=1, popularity_penalty=0.05)
+    split, start = sample.split(), Ease(EaseConfig(regularization=1, popularity_regularization=0.05))
     training = sample.training(split.train)
     tuned = tune(start, training, split.validation).model
-    assert tuned.recipe.penalty > start.penalty
+    assert tuned.config.regularization > start.config.regularization
     assert ndcg(tuned, split.test).mean() > ndcg(start.fit(training), split.test).mean()

@@ -1,5 +1,3 @@
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 import torch
@@ -9,23 +7,19 @@ from steamrec_dagster.evaluation import metrics
 from steamrec_dagster.evaluation.gates import beats_popularity, catalog_coverage, personalization
 from steamrec_dagster.evaluation.metrics import PairedDifference
 from steamrec_dagster.evaluation.variety import variety
-from steamrec_dagster.models.base import Model
 from steamrec_dagster.models.ease import Ease
 from steamrec_dagster.models.popularity import Popularity
 from steamrec_dagster.models.ranking import top_k
-from steamrec_dagster.models.textbook import numbered, train_textbook
+from steamrec_dagster.models.textbook import encode_ids, train_textbook
 from steamrec_dagster.settings import PipelineConfig
 from tests.building import prepare
 
 
-@dataclass(frozen=True, kw_only=True)
-class Table(Model):
-    scores: np.ndarray
+class FixedScores(Popularity):
+    """Scores each user of the log from a (users, games) table."""
 
     def score(self, interactions):
-        return torch.tensor(
-            self.scores[np.round(interactions.cohort * (len(self.scores) - 1)).astype(int)]
-        ).float()
+        return self.table[np.round(interactions.cohort * (len(self.table) - 1)).astype(int)]
 
 
 def test_popularity_is_not_personal_although_its_lists_differ(sample):
@@ -37,10 +31,11 @@ def test_popularity_is_not_personal_although_its_lists_differ(sample):
 
 def test_the_textbook_model_is_not_personal(sample):
     rated = rate_like_the_textbook(sample.events, [10, 20, 40, 60])
-    textbook, (users, games) = train_textbook(rated, seed=0), numbered(rated)
+    users, games = encode_ids(rated)
     columns = [games[(rated["game"] == title).argmax()] for title in sample.games["game"]]
-    scores = textbook.predict(np.unique(users)[:, None], np.array(columns))
-    model = Table(recipe=Popularity(), candidates=sample.training().candidates, scores=scores)
+    pairs = torch.cartesian_prod(torch.arange(users.max() + 1), torch.tensor(columns))
+    model = FixedScores().fit(sample.training())
+    model.table = train_textbook(rated, seed=0).network()(*pairs.T).view(-1, len(columns)).float()
     assert personalization(variety(model, sample.interactions), PipelineConfig()).blocks
 
 

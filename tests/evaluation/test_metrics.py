@@ -5,12 +5,12 @@ from scipy import stats
 
 from steamrec_dagster.evaluation import metrics
 from steamrec_dagster.models.ease import Ease
-from steamrec_dagster.models.ranking import Lists, top_k
+from steamrec_dagster.models.ranking import Rankings, top_k
 
 
 def lists(*rows):
     games = np.array(rows)
-    return Lists(np.maximum(games, 0), np.where(games < 0, -np.inf, 1.0))
+    return Rankings(np.maximum(games, 0), np.where(games < 0, -np.inf, 1.0))
 
 
 def test_two_hits_in_ten_of_five_relevant_games():
@@ -36,7 +36,7 @@ def test_metrics_agree_with_trec_eval(sample, k):
     }
     truth = {
         str(user): dict.fromkeys(map(str, games), 1)
-        for user, games in enumerate(np.split(holdout.ground_truth.games, holdout.ground_truth.starts[1:-1]))
+        for user, games in enumerate(np.split(holdout.ground_truth.games, holdout.ground_truth.indptr[1:-1]))
     }
     run = {
         str(user): {str(game): -place for place, game in enumerate(row)}

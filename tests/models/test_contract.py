@@ -1,22 +1,25 @@
 """What every family promises."""
 
+import json
+
 import numpy as np
 import pytest
-from upath import UPath
+import safetensors.numpy
 
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.evaluation.metrics import ndcg
 from steamrec_dagster.evaluation.tuning import tune
-from steamrec_dagster.models.families import FAMILIES
+from steamrec_dagster.models.base import Model
 from steamrec_dagster.models.popularity import Popularity
 from steamrec_dagster.models.ranking import top_k
-from steamrec_dagster.store import codec
+from steamrec_dagster.models.registry import registered_models
+from steamrec_dagster.models.state import ModelState
 from tests.building import pairs_of, prepare
 
 
-@pytest.fixture(scope="module", params=FAMILIES, ids=lambda family: family.family)
+@pytest.fixture(scope="module", params=list(registered_models()))
 def family(request):
-    return request.param
+    return registered_models()[request.param]
 
 
 @pytest.fixture(scope="module")
@@ -41,9 +44,12 @@ def test_fitting_again_gives_the_same_lists(family, model, training, sample):
     assert_same_lists(model, family().fit(training), sample.interactions)
 
 
-def test_saving_and_loading_gives_the_same_lists(model, sample, tmp_path):
-    loaded = codec.load(UPath(tmp_path), "model", codec.save(model, UPath(tmp_path), "model"))
-    assert loaded.recipe == model.recipe
+def test_saving_and_loading_gives_the_same_lists(model, sample):
+    state = model.to_state()
+    stored = json.loads(json.dumps(vars(state) | {"arrays": {}}))
+    arrays = safetensors.numpy.load(safetensors.numpy.save(state.arrays))
+    loaded = Model.from_state(ModelState(**stored | {"arrays": arrays}))
+    assert loaded.config == model.config
     assert_same_lists(model, loaded, sample.interactions)
 
 
@@ -66,8 +72,8 @@ def test_a_personal_family_beats_popularity(family, model, training, sample):
 
 def test_strangers_get_a_list_whatever_they_own(model, sample):
     for games in ([], [0], [0, 5]):
-        stranger = InteractionMatrix.of_one(
-            np.array(games, int), np.full(len(games), np.nan), sample.interactions.scale()
+        stranger = InteractionMatrix.for_new_user(
+            np.array(games, int), np.full(len(games), np.nan), sample.interactions.star_scale()
         )
         assert top_k(model, stranger, 10).filled.all()
 
@@ -83,6 +89,6 @@ def test_strangers_get_a_list_whatever_they_own(model, sample):
 )
 def test_tiny_logs_give_short_lists(family, log, expected):
     data = prepare(log)
-    tuned = tune(family(), data.training(data.split().train), data.split().validation).model.recipe
-    lists = top_k(tuned.fit(data.training()), data.interactions, 20)
+    tuned = tune(family(), data.training(data.split().train), data.split().validation).model.config
+    lists = top_k(family(tuned).fit(data.training()), data.interactions, 20)
     assert {user: data.titles(lists, user) for user in log} == expected

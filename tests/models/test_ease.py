@@ -1,12 +1,17 @@
 import numpy as np
 
-from steamrec_dagster.models.ease import Ease
+from steamrec_dagster.models.ease import Ease, EaseConfig
 from steamrec_dagster.models.ranking import top_k
 from steamrec_dagster.models.reasons import reasons
 from tests.building import prepare
 
-PLAIN = Ease(
-    penalty=3, popularity_penalty=0.5, library_damping=0, hours_weight=0, star_weight=0, purchase_weight=1
+PLAIN = EaseConfig(
+    regularization=3,
+    popularity_regularization=0.5,
+    library_damping=0,
+    hours_weight=0,
+    star_weight=0,
+    purchase_weight=1,
 )
 
 
@@ -14,7 +19,7 @@ def test_weights_are_a_ridge_regression_without_the_game_and_its_add_ons():
     owned = np.random.default_rng(0).random((60, 6)) < 0.4
     owned[:, 5] &= owned[:, 0]  # G5 is an add-on of G0.
     data = prepare({f"u{n}": {f"G{game}": 1 for game in np.flatnonzero(row)} for n, row in enumerate(owned)})
-    weights, table = PLAIN.fit(data.training()).weights, owned.astype(float)
+    weights, table = Ease(PLAIN).fit(data.training()).weights, owned.astype(float)
     for target, barred in [(0, [0, 5]), (1, [1])]:
         sources = np.delete(table, barred, axis=1)
         gram = sources.T @ sources
@@ -28,7 +33,7 @@ def test_games_outside_the_head_are_still_recommended():
         f"b{n}": {"Niche": 1, "Rare": 1} for n in range(3)
     }
     data = prepare(log | {"c": {"Rare": 1}, "me": {"Niche": 1}})
-    model = PLAIN.fit(data.training(max_head=2))
+    model = Ease(PLAIN).fit(data.training(max_head_games=2))
     assert data.games["game"][model.head].tolist() == ["Hit", "Smash"]
     assert data.titles(top_k(model, data.interactions, 1), "me") == ["Rare"]
 

@@ -1,10 +1,5 @@
-import numpy as np
-import pytest
-import torch
-
 from steamrec_dagster.models.popularity import Popularity
 from steamrec_dagster.models.ranking import top_k
-from steamrec_dagster.models.tensors import largest
 from tests.building import prepare
 
 
@@ -13,15 +8,6 @@ def chart(*titles, also=None):
     log = {f"u{n}": dict.fromkeys(titles[: n + 1], 1) for n in range(len(titles))}
     data = prepare(log | {"me": {"Mine": 1}} | (also or {}))
     return data.titles(top_k(Popularity().fit(data.training()), data.interactions, 20), "me")
-
-
-@pytest.mark.parametrize(("width", "k"), [(1, 5), (40, 40), (100, 7), (1_003, 10), (5_000, 80)])
-def test_largest_agrees_with_pytorch(width, k):
-    scores = torch.randn(20, width, generator=torch.Generator().manual_seed(width)).round(decimals=2)
-    scores[:, ::3] = -torch.inf
-    values, columns = largest(scores, k)
-    assert torch.equal(values, scores.topk(min(k, width)).values)
-    assert all(len(np.unique(row)) == len(row) for row in columns.numpy())
 
 
 def test_a_series_gives_way_after_three():

@@ -1,26 +1,20 @@
-import copy
-
+import numpy as np
 import torch
-from torch import nn
 
-from steamrec_dagster.models.textbook import descend_batches
+from steamrec_dagster.data.stars import rate_like_the_textbook
+from steamrec_dagster.models.textbook import TextbookNetwork, train_textbook
+from tests.building import prepare
 
 
-def test_the_written_out_gradients_are_autograds():
-    torch.manual_seed(0)
-    ours = nn.Embedding(30, 32), nn.Linear(64, 1)
-    embeddings, layer = copy.deepcopy(ours)
-    rows, stars = torch.randint(30, (300, 2)), torch.randint(1, 6, (300,)).float()
+def test_a_rating_is_a_term_for_the_user_plus_a_term_for_the_game():
+    users, games = torch.cartesian_prod(torch.arange(3), torch.arange(4)).T
+    stars = TextbookNetwork(n_users=3, n_games=4)(users, games).view(3, 4)
+    torch.testing.assert_close(stars - stars[:, :1], (stars[0] - stars[0, 0]).expand(3, 4))
 
-    optimizer, expected = torch.optim.Adam([*embeddings.parameters(), *layer.parameters()], lr=0.001), []
-    for batch, labels in [*zip(rows.split(128), stars.split(128), strict=True)] * 2:
-        joined = torch.cat([embeddings(batch[:, 0]), embeddings(batch[:, 1])], dim=1)
-        loss = nn.functional.mse_loss(layer(joined)[:, 0], labels)
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-        expected.append(loss.item())
 
-    losses = descend_batches(*ours, [(rows, stars)] * 2)
-    torch.testing.assert_close(torch.tensor(losses).flatten(), torch.tensor(expected))
-    torch.testing.assert_close(ours[0].weight, embeddings.weight)
+def test_the_loss_falls_and_a_seed_repeats(log):
+    rated = rate_like_the_textbook(prepare(log).events, [10, 20, 40, 60])
+    model = train_textbook(rated, seed=0)
+    assert np.all(np.diff(model.mean_losses) < 0)
+    assert model.validation.sum() == len(rated) // 5
+    assert train_textbook(rated, seed=0).last_losses == model.last_losses

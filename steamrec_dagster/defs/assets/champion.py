@@ -2,21 +2,13 @@
 
 import pandas as pd
 
-from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.defs.assets import model_metadata
-from steamrec_dagster.defs.assets.models import training
 from steamrec_dagster.defs.gate import gated
 from steamrec_dagster.evaluation.backtest import Backtest, latest_figures, run_backtest
-from steamrec_dagster.evaluation.choice import BASELINE, choose
 from steamrec_dagster.evaluation.gates import (
     backtest_holds,
-    beats_popularity,
-    catalog_coverage,
-    personalization,
 )
 from steamrec_dagster.evaluation.leaderboard import Evaluation
-from steamrec_dagster.evaluation.metrics import PairedDifference
-from steamrec_dagster.evaluation.variety import variety
 from steamrec_dagster.evaluation.promotion import CHAMPION_CHECKS, promote
 from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.models.champion import Champion

@@ -61,7 +61,9 @@ def describe_evaluation(evaluation: Evaluation, run: Run) -> dict[str, Any]:
     entries = {"preview": metadata.table(top.sort_values("value", ascending=False)), "note": evaluation.note}
     if len(top):
         entries["recall against precision"] = metadata.image(metadata.plots().recall_against_precision(board))
-    return entries | {f"{model} ndcg@10": ndcg for model, ndcg in zip(top["model"], top["value"], strict=True)}
+    return entries | {
+        f"{model} ndcg@10": ndcg for model, ndcg in zip(top["model"], top["value"], strict=True)
+    }
 
 
 def describe_champion(champion: Champion, run: Run) -> dict[str, Any]:

@@ -8,11 +8,11 @@ import pandas as pd
 
 from steamrec_dagster.defs.gate import gated
 from steamrec_dagster.evaluation.backtest import Backtest
-from steamrec_dagster.evaluation.choice import BASELINE
 from steamrec_dagster.evaluation.leaderboard import Evaluation
+from steamrec_dagster.evaluation.promotion import published_metrics
 from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.models.champion import RECOMMENDATIONS, Champion, list_everyone
-from steamrec_dagster.store import codec, outputs, versions
+from steamrec_dagster.store import outputs, versions
 from steamrec_dagster.store.cache_key import cache_key, code_version, made_with
 
 
@@ -37,19 +37,18 @@ def recommendations(
     parts = {"champion": champion, "ratings": ratings, "game_catalog": game_catalog}
     lists = list_everyone(champion, ratings, game_catalog, run.settings.top_k)
     RECOMMENDATIONS.validate(lists, inplace=True)
-    baseline = {f"{BASELINE} {name}": value for name, value in evaluation_report.headline(BASELINE).items()}
     draft = versions.Version(
         origin=run.origin,
         settings=run.settings.pipeline_config,
         code=code_version(),
         exceptions=outputs.exceptions(run.store, "champion", made_with(run.settings)),
         cache_key=cache_key(run.origin.fingerprint, run.settings),
-        family=champion.model.recipe.family,
-        recipe=codec.outline(champion.model.recipe),
+        family=champion.model.family,
+        recipe=champion.model.spec.parameters,
         why=champion.why,
         users=len(user_ids),
         games=int(game_catalog["in_log"].sum()),
-        metrics=evaluation_report.headline(champion.name) | baseline | backtest.figures,
+        metrics=published_metrics(evaluation_report, champion) | backtest.figures,
         findings=outputs.current_findings(run.store),
     )
     version = versions.publish(run.store, draft, lists, parts, keep=run.settings.keep_versions)

@@ -37,7 +37,9 @@ class RerankerConfig(Config):
     """The widths of the hidden layers."""
     weight_decay: PositiveFloat = 0.25
     """AdamW's decay of the weights."""
-    schedule: TrainingSchedule = TrainingSchedule(epochs=5, batch_size=128, learning_rate=0.01, max_steps=1_000)
+    schedule: TrainingSchedule = TrainingSchedule(
+        epochs=5, batch_size=128, learning_rate=0.01, max_steps=1_000
+    )
 
 
 class HybridConfig(ModelConfig):

@@ -12,8 +12,8 @@ import torch
 from scipy import sparse
 
 from steamrec_dagster.data import draws
-from steamrec_dagster.data.split import MIN_PLAYED, hold_out
 from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.split import MIN_PLAYED, hold_out
 from steamrec_dagster.models.base import TrainingData
 from steamrec_dagster.models.factorization import hide_cohorts
 from steamrec_dagster.models.hybrid.config import HybridConfig

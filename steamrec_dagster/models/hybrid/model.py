@@ -1,13 +1,11 @@
 """The two stages as one model."""
 
-from functools import cached_property, partial
+from functools import partial
 from operator import call
 
-import numpy as np
 import torch
 
 from steamrec_dagster.data.matrix import InteractionMatrix
-from steamrec_dagster.data.stars import StarScale
 from steamrec_dagster.models.arrays import StateDict
 from steamrec_dagster.models.base import Model, TrainingData, register_model
 from steamrec_dagster.models.content import Content

@@ -57,12 +57,15 @@ def tuning(library, data):
     judges = [Judge.of(log, seed) for seed in range(3)]
     if library == "steamrec":
         from steamrec_dagster.evaluation.tuning import tune
-        from steamrec_dagster.models.base import Training
+        from steamrec_dagster.models.base import TrainingData
         from steamrec_dagster.models.ease import Ease
+        from steamrec_dagster.settings import PipelineConfig
 
         train, holdout = Judge.hold_out(log, 100)
-        seconds, best = timed(lambda: tune(Ease(), Training(train, log.catalog), holdout))
-        scores = [judge.score_model(best.model.recipe.fit(judge.train.training())) for judge in judges]
+        seconds, best = timed(
+            lambda: tune(Ease(), TrainingData(train, log.catalog, PipelineConfig()), holdout)
+        )
+        scores = [judge.score_model(Ease(best.model.config).fit(judge.train.training())) for judge in judges]
         trials = len(best.trials)
     else:
         from benchmarks import peers
@@ -80,13 +83,13 @@ def textbook(library, data):
 
     from benchmarks.judge import Log
     from steamrec_dagster.data.stars import rate_like_the_textbook
-    from steamrec_dagster.models.textbook import numbered, train_textbook
+    from steamrec_dagster.models.textbook import encode_ids, train_textbook
 
     rated = rate_like_the_textbook(Log.read(Path(data)).events, [10, 20, 40, 60])
     torch.optim.Adam([torch.zeros(1)])  # Loads much of PyTorch on first use.
 
     def row_by_row():
-        users, games = numbered(rated)
+        users, games = encode_ids(rated)
         table = pd.DataFrame({"user": users, "game": games, "stars": rated["stars"]}).sample(
             frac=0.8, random_state=0
         )

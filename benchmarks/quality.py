@@ -14,11 +14,11 @@ from pathlib import Path
 
 import pandas as pd
 from optuna.trial import FixedTrial
+from steamrec_dagster.models.signals import GROUPS
 
 from benchmarks import peers, repairs
 from benchmarks.files import CATALOG
 from benchmarks.judge import DEPTH, Judge, Log
-from steamrec_dagster.models.signals import GROUPS
 from steamrec_dagster.store import outputs, versions
 from steamrec_dagster.store.root import Store
 

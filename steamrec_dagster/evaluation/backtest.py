@@ -44,7 +44,8 @@ def run_backtest(
         """`user * width + game`, as the live version numbers them. It is negative for a new user."""
         user = _positions(table["user_id"], users)
         game = _positions(table["game_id"], games)
-        return pd.Index(user * width + np.where(game < 0, new_game, game))
+        numbers: pd.Index = pd.Index(user * width + np.where(game < 0, new_game, game))
+        return numbers
 
     then = pair_numbers(live_ratings)
     now = pair_numbers(ratings)

@@ -13,7 +13,7 @@ CSR_PARTS = ("csr_data", "csr_indices", "csr_indptr", "csr_shape")
 
 def flatten(state: StateDict, prefix: str = "") -> dict[str, np.ndarray]:
     """`{"ease": {"weights": array}}` becomes `{"ease/weights": array}`."""
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for key, value in state.items():
         if sparse.issparse(value):
             matrix = sparse.csr_array(value)

@@ -4,6 +4,7 @@ A user's embedding is a sum over the games that they own (as in SVD++), so anyon
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -94,11 +95,11 @@ class Factorization(Model):
             return self._loss(batch, hidden, add_ons)
 
         embeddings = [self.network.owned, self.network.cohorts, self.network.games]
-        optimizer = torch.optim.AdamW(
-            [{"params": embeddings}, {"params": [self.network.bias], "weight_decay": 0}],
-            weight_decay=self.config.weight_decay,
-            fused=True,
-        )
+        groups: list[dict[str, Any]] = [
+            {"params": embeddings, "weight_decay": self.config.weight_decay},
+            {"params": [self.network.bias], "weight_decay": 0},
+        ]
+        optimizer = torch.optim.AdamW(groups, fused=True)
         self.losses = train(optimizer, batch_loss, examples.user_keys, self.config.schedule, data.seed)
 
     @torch.no_grad()
@@ -166,4 +167,4 @@ def hide_cohorts(interactions: InteractionMatrix, share: float, *seed: int) -> I
 def _random_embeddings(keys: np.ndarray, width: int, *seed: int | str) -> np.ndarray:
     """(keys, width) Each game starts from the same point, whichever other games there are."""
     columns = [draws.uniform(keys, *seed, column) for column in range(width)]
-    return ((2 * np.stack(columns, axis=1) - 1) * INITIAL_RANGE).astype(np.float32)
+    return np.asarray((2 * np.stack(columns, axis=1) - 1) * INITIAL_RANGE, np.float32)

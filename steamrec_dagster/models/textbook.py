@@ -75,7 +75,8 @@ def train_textbook(ratings: pd.DataFrame, seed: int) -> TrainedTextbook:
 
         for _ in range(EPOCHS):
             losses = []
-            for batch in train_rows[torch.randperm(len(train_rows))].split(BATCH_SIZE):
+            shuffled_rows = train_rows[torch.randperm(len(train_rows))]
+            for batch in torch.split(shuffled_rows, BATCH_SIZE):
                 loss = loss_function(network(users[batch], games[batch]), stars[batch])
                 optimizer.zero_grad()
                 loss.backward()

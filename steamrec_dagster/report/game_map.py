@@ -21,9 +21,8 @@ def game_map(model: Factorization, games: pd.DataFrame) -> str | None:
     if len(mapped) < FEWEST_GAMES:
         return None
     titles = tuple(games["title"].iloc[model.head[mapped]])
-    return _draw(
-        titles, tuple(players[mapped].tolist()), model.game_embeddings[mapped].astype(np.float32).tobytes()
-    )
+    embeddings = model.game_embeddings[mapped].tobytes()  # Hashable, so that the picture is cached.
+    return _draw(titles, tuple(players[mapped].tolist()), embeddings)
 
 
 @picture

@@ -1,12 +1,12 @@
 import pytest
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.models.ease import Ease
+from steamrec_dagster.evaluation.backtest import Backtest
 from steamrec_dagster.store import codec
 
 
 def test_a_value_stored_before_a_field_was_added_gets_its_default():
-    assert codec.rebuild({"$type": "models.ease.Ease", "penalty": 7}) == Ease(penalty=7)
+    assert codec.rebuild({"$type": "evaluation.backtest.Backtest", "started": 7}) == Backtest(7)
 
 
 @pytest.mark.parametrize(

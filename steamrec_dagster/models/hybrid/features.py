@@ -19,7 +19,8 @@ def game_statistics(interactions: InteractionMatrix) -> dict[str, np.ndarray]:
 
     def mean_per_game(values: np.ndarray, among: np.ndarray) -> np.ndarray:
         typical = float(values[among].mean()) if among.any() else 0.0
-        return (interactions.per_game(values * among) + typical) / (interactions.per_game(among) + 1)
+        total = interactions.per_game(values * among) + typical
+        return np.asarray(total / (interactions.per_game(among) + 1))
 
     played = interactions.played
     owned = np.ones_like(played)

@@ -5,7 +5,7 @@ import io
 import warnings
 from collections.abc import Callable
 from functools import lru_cache, wraps
-from typing import Any, ParamSpec, cast
+from typing import Any, NamedTuple, ParamSpec, cast
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -13,10 +13,20 @@ from matplotlib.figure import Figure
 
 Arguments = ParamSpec("Arguments")
 
-INK, MUTED, RULE = "#1c2430", "#5d6877", "#e3e7ed"
-BLUE, AMBER, RED = "#2563c9", "#d98a06", "#c9352b"
+INK = "#1c2430"
+MUTED = "#5d6877"
+RULE = "#e3e7ed"
+BLUE = "#2563c9"
+AMBER = "#d98a06"
+RED = "#c9352b"
 PALETTE = (BLUE, "#e0761f", "#17936b", "#9356c9", "#d1497f", "#1ba3bd", "#8c7a1c", INK)
 
+SMALL_TEXT = 9  # Points.
+WIDTH = 5.2  # Inches, as are all sizes of a figure.
+HEIGHT = 3.1
+CACHED_PICTURES = 32
+
+_NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 _STYLE: dict[Any, Any] = {
     # Text stays text: the browser has fonts for every script, and `$` in a title is not a formula.
     "svg.fonttype": "none",
@@ -41,7 +51,23 @@ _STYLE: dict[Any, Any] = {
     "xtick.major.size": 0,
     "ytick.major.size": 0,
     "xtick.major.pad": 6,
+    "axes.xmargin": 0.09,
+    "axes.ymargin": 0.09,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+    "legend.fontsize": SMALL_TEXT,
+    "legend.columnspacing": 1.2,
 }
+
+
+class Margins(NamedTuple):
+    """They are fixed, because Matplotlib's automatic layout draws everything twice."""
+
+    left: float
+    bottom: float
+    right: float
+    top: float
 
 
 def picture(draw: Callable[Arguments, Axes]) -> Callable[Arguments, str]:
@@ -53,16 +79,14 @@ def picture(draw: Callable[Arguments, Axes]) -> Callable[Arguments, str]:
         with rc_context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
             figure = cast(Figure, draw(*args, **kwargs).figure)
-            figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+            figure.savefig(svg, format="svg", metadata=_NO_METADATA)
         return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
-    return cast(Callable[Arguments, str], lru_cache(maxsize=32)(render))
+    return cast(Callable[Arguments, str], lru_cache(CACHED_PICTURES)(render))
 
 
-def axes(
-    width: float = 5.2, height: float = 3.1, margins: tuple[float, ...] = (0.65, 0.5, 0.15, 0.2)
-) -> Axes:
-    """In inches; margins are left, bottom, right, top. They are fixed, as a layout pass draws all twice."""
+def axes(width: float, height: float, margins: tuple[float, float, float, float]) -> Axes:
     left, bottom, right, top = margins
-    box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height)
-    return Figure((width, height)).add_axes(box)
+    figure = Figure((width, height))
+    figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height)
+    return figure.add_subplot()

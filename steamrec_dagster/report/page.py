@@ -15,6 +15,7 @@ from steamrec_dagster.store.root import Store
 from steamrec_dagster.store.runs import RunRecord
 from steamrec_dagster.validation.finding import Finding
 
+SIGNIFICANT_DIGITS = 3
 PARTS: tuple[Callable[[Evidence], Any], ...] = (
     data.rows,
     data.findings,
@@ -29,7 +30,9 @@ PARTS: tuple[Callable[[Evidence], Any], ...] = (
 
 
 def write_report(store: Store, run: RunRecord) -> None:
-    evidence, parts, unreadable = Evidence(store, run), dict.fromkeys(part.__name__ for part in PARTS), []
+    evidence = Evidence(store, run)
+    parts = dict.fromkeys(part.__name__ for part in PARTS)
+    unreadable = []
     for part in PARTS:
         try:
             parts[part.__name__] = part(evidence)
@@ -48,7 +51,9 @@ def reading(number: float | None, finding: Finding) -> str:
         return "–"
     if "%" in finding.summary and 0 < (finding.limit or 0) <= 1:
         return f"{number:.1%}"
-    return f"{number:,.0f}" if abs(number) >= 100 else f"{round(number, 3):.3g}"
+    if abs(number) >= 10 ** (SIGNIFICANT_DIGITS - 1):
+        return f"{number:,.0f}"
+    return f"{round(number, SIGNIFICANT_DIGITS):.{SIGNIFICANT_DIGITS}g}"
 
 
 @cache

@@ -79,10 +79,9 @@ class Soak:
         self.history = new + self.history
         assert [version.name for version in found][:KEEP] == self.history[:KEEP], "A version was lost."
         for version in found[:KEEP]:
-            for name, checksum in version.checksums.items():
-                files.read(versions.folder_of(self.store, version) / name, checksum)
+            versions.verify(self.store, version)
         if found:
-            files.read(versions.live_lists(self.store), found[0].checksums[versions.LISTS])
+            files.read_verified(versions.live_lists(self.store), found[0].checksums[versions.LISTS])
         return bool(new)
 
     def _versions(self) -> set[str]:

@@ -10,12 +10,12 @@ def steamrec():
 
     from steamrec_dagster.data.events import clean_rows, read_events
     from steamrec_dagster.sources.options import ReadOptions
-    from steamrec_dagster.store.codec import save
+    from steamrec_dagster.store import files, frames
 
     def job(log, out):
         raw = read_events(str(log), None, ReadOptions())
-        save(clean_rows(raw), UPath(out), "good")
-        save(raw.rejected, UPath(out), "bad")
+        files.write(UPath(out, "good.parquet"), frames.to_parquet(clean_rows(raw)))
+        files.write(UPath(out, "bad.parquet"), frames.to_parquet(raw.rejected))
         return len(raw.rejected)
 
     return job

@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from steamrec_dagster.alerts.message import tell_of_run, what_is_live
+from steamrec_dagster.alerts.message import queue_run_alert, what_is_live
 from steamrec_dagster.alerts.outbox import Outbox, deliver, flush, read_outbox
-from steamrec_dagster.alerts.watch import close_abandoned
+from steamrec_dagster.alerts.watch import close_killed_run
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.parallel import cluster
 from steamrec_dagster.settings import Settings, reveal
 from steamrec_dagster.sources.locations import is_url, redact_quoted
 from steamrec_dagster.store import runs, versions
-from steamrec_dagster.store.outputs import Origin
+from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.root import Store, now, open_store
 from steamrec_dagster.store.runs import Outcome, RunRecord
 
@@ -74,7 +74,7 @@ def open_run(settings: Settings, run_id: str, cache_key: str | None, log: loggin
         run = Run(settings, store, record, automatic=cache_key is not None)
         try:
             with run.attempt("the store"):
-                run.killed_run_id = close_abandoned(store, settings)
+                run.killed_run_id = close_killed_run(store, settings)
                 runs.save(store, record)
             with run.attempt("the cluster"):
                 exits.enter_context(cluster(reveal(settings.cluster)))
@@ -90,7 +90,7 @@ def _take_store(settings: Settings, exits: ExitStack, log: logging.Logger) -> St
     except (SteamrecError, OSError) as error:
         outbox = Outbox()  # With no store there is nowhere to keep it, so it gets one try.
         record = RunRecord("", outcome="crashed", errors={"the store": str(error)})
-        tell_of_run(outbox, record, "Nothing was changed.")
+        queue_run_alert(outbox, record, "Nothing was changed.")
         deliver(outbox, settings)
         raise
     return store
@@ -106,7 +106,7 @@ def _finish(run: Run, log: logging.Logger) -> None:
     record.finished_at, record.outcome = now(), _outcome(run)
     if run.crashed:
         with suppress(Exception):
-            record.version = versions.published_since(store, record.started_at)
+            record.version = versions.published_by(store, record.id)
     duties: dict[str, Callable[[], None]] = {
         "send alerts": lambda: _tell(run),
         "record the run": lambda: _record(run),
@@ -136,7 +136,7 @@ def _tell(run: Run) -> None:
         outbox = read_outbox(run.store)
     except Exception:  # The store may be what failed.
         outbox = Outbox()
-    tell_of_run(outbox, run.record, what_is_live(run.store))
+    queue_run_alert(outbox, run.record, what_is_live(run.store))
     flush(run.store, outbox, run.settings)
 
 
@@ -146,6 +146,12 @@ def _record(run: Run) -> None:
     unreadable = "raw_events" in record.errors and not is_url(store.sources(run.settings)[0])
     if record.outcome != "partial":
         final = not run.crashed and (record.version or record.refused or unreadable)
-        store.update(settled=record.cache_key if final else None)
+        state = store.state()
+        if final and record.cache_key:
+            store.save_state(
+                state.after_result(record.cache_key, "published" if record.version else "blocked")
+            )
+        else:
+            store.save_state(state.after_crash())
     runs.save(store, record)
     runs.prune(store)

@@ -22,7 +22,7 @@ from steamrec_dagster.sources.quarantine import clean_rows
 from steamrec_dagster.sources.reader import RawEvents, read_catalog
 from steamrec_dagster.sources.schemas import CLEAN_EVENTS
 from steamrec_dagster.store.acceptance import baseline_tables, is_accepted
-from steamrec_dagster.store.outputs import Origin
+from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.validation.catalog import catalog_match
 from steamrec_dagster.validation.finding import Finding

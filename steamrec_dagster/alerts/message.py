@@ -1,54 +1,72 @@
-"""One message for each run that has news."""
+"""One alert for each run that has news: a problem that is new, or one that is over."""
 
 import re
+from dataclasses import dataclass
 
 from steamrec_dagster.alerts.outbox import Alert, Kind, Outbox
-from steamrec_dagster.sources.locations import redact
+from steamrec_dagster.alerts.text import escape
 from steamrec_dagster.store import versions
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.store.runs import RunRecord
 from steamrec_dagster.validation.finding import Finding
 
 STALE = "raw_events/source_is_fresh"
-DETAILED = 3
+WARNING = "WARN"
+DETAILED_PROBLEMS = 3
+FINGERPRINT_LENGTH = 12
+CAUSE_LENGTH = 100
 
-# Look-alikes that no chat service reads as a mention, a link or markup.
-_LOOK_ALIKES = str.maketrans("@<>[]*`~|#\\", "\uff20\u2039\u203a\uff3b\uff3d\u2217'\u223c\u2223\uff03\uff3c")
-_DOMAIN_DOT = re.compile(r"(?<=\w)\.(?!(?:csv|tsv|json|parquet|gz|html)\b(?!\.\w))(?=[^\W\d_]{2})")
+
+@dataclass(frozen=True)
+class Problem:
+    signature: str
+    """`WARN`, or `ERROR` with the log or the cause. A problem is news again when this changes."""
+    text: str
 
 
-def tell_of_run(outbox: Outbox, run: RunRecord, live: str) -> None:
-    """Add an alert if the run has a problem that was not told before, or ends one that was."""
+def queue_run_alert(outbox: Outbox, run: RunRecord, live: str) -> None:
+    """Add an alert if the run has a problem that was not reported before, or ends one that was."""
     if run.origin and run.origin.synthetic != outbox.synthetic:
-        # What was told of the sample is no reason to keep quiet about real data.
-        outbox.standing = {key: gravity for key, gravity in outbox.standing.items() if gravity != "WARN"}
+        # A warning about the sample is no reason to keep quiet about real data.
+        outbox.standing = {key: each for key, each in outbox.standing.items() if each != WARNING}
         outbox.synthetic = run.origin.synthetic
-    before, problems = outbox.standing, _problems(run)
-    new = [text for key, (gravity, text) in problems.items() if before.get(key) != gravity]
-    now = {key: gravity for key, gravity in before.items() if not _would_show(run, key, gravity)}
-    now |= {key: gravity for key, (gravity, _) in problems.items()}
-    eased = [key for key in before if before[key] != "WARN" and now.get(key) == "WARN"]
-    over = [key for key in before if key not in now] + eased * (run.outcome == "published")
-    outbox.standing = now
 
-    if not new and not over:
+    before = outbox.standing
+    problems = _problems(run)
+    after = {key: signature for key, signature in before.items() if not _was_rechecked(run, key, signature)}
+    after |= {key: problem.signature for key, problem in problems.items()}
+    outbox.standing = after
+
+    new = [problem.text for key, problem in problems.items() if before.get(key) != problem.signature]
+    resolved = [key for key in before if key not in after]
+    if run.outcome == "published":
+        resolved += [key for key in before if before[key] != WARNING and after.get(key) == WARNING]
+    if not new and not resolved:
         return
-    paragraphs = new[:DETAILED] + [text.partition(";")[0] for text in new[DETAILED:]]
-    if over:
-        paragraphs.append(f"Over now: {', '.join(key.replace('/', ' ') for key in over)}.")
+
+    paragraphs = [run.verdict, *new[:DETAILED_PROBLEMS]]
+    paragraphs += [text.partition(";")[0] for text in new[DETAILED_PROBLEMS:]]
+    if resolved:
+        paragraphs.append(f"Over now: {', '.join(key.replace('/', ' ') for key in resolved)}.")
     label = " (synthetic sample)" if run.origin and run.origin.synthetic else ""
     if run.outcome in ("blocked", "crashed"):
-        outbox.alerts.append(_alert("failure", f"run {run.outcome}{label}", [run.verdict, *paragraphs], live))
-    elif new and all(before[key] == "WARN" for key in over):
-        outbox.alerts.append(_alert("warning", f"warning{label}", [run.verdict, *paragraphs], live))
+        queue_alert(outbox, "failure", f"run {run.outcome}{label}", paragraphs, live)
+    elif new and all(before[key] == WARNING for key in resolved):
+        queue_alert(outbox, "warning", f"warning{label}", paragraphs, live)
     else:
-        outbox.alerts.append(_alert("success", f"recovered{label}", [run.verdict, *paragraphs], live))
+        queue_alert(outbox, "success", f"recovered{label}", paragraphs, live)
 
 
-def tell_of_staleness(outbox: Outbox, finding: Finding, live: str) -> None:
-    if not finding.passed and STALE not in outbox.standing:
-        outbox.standing[STALE] = "WARN"
-        outbox.alerts.append(_alert("warning", "stale data", [_describe("raw_events", finding)], live))
+def queue_stale_alert(outbox: Outbox, freshness: Finding, live: str) -> None:
+    if not freshness.passed and STALE not in outbox.standing:
+        outbox.standing[STALE] = WARNING
+        queue_alert(outbox, "warning", "stale data", [_describe("raw_events", freshness)], live)
+
+
+def queue_alert(outbox: Outbox, kind: Kind, title: str, paragraphs: list[str], live: str) -> None:
+    # What is live comes early, since a notification may show only the start.
+    body = [paragraphs[0], live, *paragraphs[1:], "For more, run: steamrec status, steamrec report"]
+    outbox.alerts.append(Alert(kind, f"steamrec: {title}", "\n\n".join(map(escape, body))))
 
 
 def what_is_live(store: Store) -> str:
@@ -56,45 +74,33 @@ def what_is_live(store: Store) -> str:
         live = versions.live(store)
     except Exception as error:  # A store that is out of reach is when an alert matters most.
         return f"What is live is not known: {error}"
-    return (
-        f"Live: version {live.name}, from {live.published_at:%Y-%m-%d %H:%M} UTC."
-        if live
-        else "Nothing is live."
-    )
+    if live is None:
+        return "Nothing is live."
+    return f"Live: version {live.name}, from {live.published_at:%Y-%m-%d %H:%M} UTC."
 
 
-def inert(text: str) -> str:
-    """`text`, which may quote users' titles, as one line that mentions, links and formats nothing."""
-    text = " ".join(redact(text).split()).translate(_LOOK_ALIKES).replace("://", "\u2236//")
-    return re.sub(r"(?<![^\W_])_|_(?![^\W_])", "\uff3f", _DOMAIN_DOT.sub("\u2024", text))
-
-
-def _problems(run: RunRecord) -> dict[str, tuple[str, str]]:
-    """By `asset/check`: its gravity and its text. A failure is news again with another log, or cause."""
-    log = run.origin.fingerprint[:12] if run.origin else ""
+def _problems(run: RunRecord) -> dict[str, Problem]:
+    """By `asset/check`, or `asset/error`."""
+    log = run.origin.fingerprint[:FINGERPRINT_LENGTH] if run.origin else ""
     problems = {}
     for asset, error in run.errors.items():
-        cause = re.sub(r"\S*\d\S*", "", error)[:100]  # Times and request ids differ from try to try.
-        problems[f"{asset}/error"] = f"ERROR {log or cause}", f"{asset}: {error}"
+        cause = re.sub(r"\S*\d\S*", "", error)[:CAUSE_LENGTH]  # Times and request ids differ from try to try.
+        problems[f"{asset}/error"] = Problem(f"ERROR {log or cause}", f"{asset}: {error}")
     for asset, finding in run.failed:
-        gravity = f"ERROR {log}" if finding.blocks else "WARN"
-        problems[f"{asset}/{finding.name}"] = gravity, _describe(asset, finding)
+        signature = f"ERROR {log}" if finding.blocks else WARNING
+        problems[f"{asset}/{finding.name}"] = Problem(signature, _describe(asset, finding))
     return problems
 
 
-def _would_show(run: RunRecord, key: str, gravity: str) -> bool:
-    """Whether the run proves that a problem which it did not meet is over. A few assets prove little."""
-    where = key.split("/")[0]
-    whole = "raw_events" in run.made and gravity != "WARN"
-    no_asset = not re.fullmatch("[a-z_]+", where)  # Such as "the store".
-    return run.outcome == "published" and (where in run.made or whole or no_asset)
+def _was_rechecked(run: RunRecord, key: str, signature: str) -> bool:
+    """Whether the run would have met this problem again. A run of a few assets proves little."""
+    if run.outcome != "published":
+        return False
+    place = key.partition("/")[0]
+    is_asset = " " not in place and place.islower()  # Unlike "the store" and "Dagster".
+    ran_from_the_source = "raw_events" in run.made
+    return place in run.made or not is_asset or (ran_from_the_source and signature != WARNING)
 
 
 def _describe(asset: str, finding: Finding) -> str:
     return f"{finding.severity} {finding.name} on {asset}: {finding.description}"
-
-
-def _alert(kind: Kind, title: str, paragraphs: list[str], live: str) -> Alert:
-    # What is live comes early, since some services cut long messages short.
-    body = [paragraphs[0], live, *paragraphs[1:], "For more, run: steamrec status, steamrec report"]
-    return Alert(kind, f"steamrec: {title}", "\n\n".join(map(inert, body)))

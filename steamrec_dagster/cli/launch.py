@@ -52,6 +52,8 @@ def run_graph(source: str | None, catalog: str | None) -> bool:
 
 
 def run_textbook(source: str | None) -> bool:
+    from steamrec_dagster.evaluation.textbook import TextbookReport  # Imports PyTorch.
+
     settings = load_settings(source=source)
     source, catalog = open_store(settings).sources(settings)
     with tempfile.TemporaryDirectory(prefix="steamrec-") as folder:
@@ -61,7 +63,7 @@ def run_textbook(source: str | None) -> bool:
             screen.say(record.verdict, "bold red")
             _explain(record)
             return False
-        report = outputs.get(Store(folder), "textbook_report")
+        report = outputs.get(Store(folder), "textbook_report", TextbookReport)
     show_textbook(report, record)
     return True
 

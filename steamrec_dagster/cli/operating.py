@@ -14,7 +14,7 @@ from steamrec_dagster.cli import screen
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings, load_settings
 from steamrec_dagster.sources.locations import redact
-from steamrec_dagster.store import files, runs, versions
+from steamrec_dagster.store import files, publishing, runs, versions
 from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.versions import Version
 
@@ -23,7 +23,7 @@ def show_status(*, as_json: bool) -> None:
     store = open_store(load_settings())
     history, last = list(versions.history(store)), runs.latest(store)
     state, outbox = store.state(), read_outbox(store)
-    decisions = sorted([*state.accepted, *state.rollbacks], key=lambda decision: decision.at)
+    decisions = state.decisions
     if as_json:
         screen.print_json(
             {
@@ -32,7 +32,7 @@ def show_status(*, as_json: bool) -> None:
                 "catalog": state.catalog,
                 "live": _public(history[0]) if history else None,
                 "earlier_versions": [version.name for version in history[1:]],
-                "last_run": last and asdict(last) | {"verdict": last.verdict},
+                "last_run": last and asdict(last) | {"stamp": last.cache_key, "verdict": last.verdict},
                 "decisions": [asdict(decision) for decision in decisions],
                 "standing_problems": list(outbox.standing),
                 "undelivered_alerts": [asdict(alert) for alert in outbox.pending],
@@ -113,9 +113,9 @@ def show_report(*, browser: bool) -> None:
 def roll_back() -> None:
     store = open_store(load_settings())
     with store.locked(waiting=_waiting):
-        left, restored = versions.rollback(store)
+        left, restored = publishing.rollback(store)
     screen.say(f"Version {restored.name} is live again, in place of {left.name}.", "bold green")
-    screen.say("The schedule leaves it so until the data, settings or code change.")
+    screen.say("The schedule keeps the rollback until the data, settings or code change.")
 
 
 def accept_log(note: str) -> None:
@@ -143,7 +143,8 @@ def show_settings() -> None:
 
 
 def _public(version: Version) -> dict[str, Any]:
-    return {name: value for name, value in asdict(version).items() if name != "checksums"}
+    manifest = {name: value for name, value in asdict(version).items() if name != "checksums"}
+    return manifest | {"stamp": version.cache_key, "family": version.family, "recipe": version.parameters}
 
 
 def _waiting() -> None:

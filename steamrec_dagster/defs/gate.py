@@ -87,7 +87,7 @@ def gated(
                         frame = table(checked.value) if table else checked.value
                         if schema:
                             schema.validate(frame, inplace=True)
-                        _store(run, asset_name, checked, list(input_types))
+                        _store(run, asset_name, checked, list(input_types), frame)
                         shown = metadata.of_table(frame, run)
                         shown |= describe(checked.value, run) if describe else {}
             except SteamrecError as error:
@@ -115,11 +115,12 @@ def input_types_of(function: Callable[..., Any]) -> dict[str, type]:
 def _load(run: Run, input_types: dict[str, type]) -> dict[str, Any]:
     for name in input_types:
         run.record.origin = outputs.current(run.store, name).origin
-    return {name: outputs.get(run.store, name) for name, kind in input_types.items()}
+    return {name: outputs.get(run.store, name, kind) for name, kind in input_types.items()}
 
 
-def _store(run: Run, name: str, checked: Checked[Any], inputs: list[str]) -> None:
-    outputs.put(run.store, name, checked.value, inputs, run.origin, checked.findings, made_with(run.settings))
+def _store(run: Run, name: str, checked: Checked[Any], inputs: list[str], table: pd.DataFrame) -> None:
+    settings = made_with(run.settings)
+    outputs.put(run.store, name, checked.value, inputs, run.origin, checked.findings, settings, table)
     run.record.made.append(name)
     pa.default_memory_pool().release_unused()  # NumPy and PyTorch cannot reuse what Arrow keeps.
 

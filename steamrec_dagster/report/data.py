@@ -4,6 +4,7 @@ from typing import Any
 
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
+from upath import UPath
 
 from steamrec_dagster.evaluation.choice import BASELINE
 from steamrec_dagster.report import plots
@@ -13,30 +14,36 @@ from steamrec_dagster.store import versions
 from steamrec_dagster.validation.finding import Finding
 
 EXAMPLE_ROWS = 3
-TABLES = {
-    "read": ("raw_events", "raw_events.rows.parquet"),
-    "quarantined": ("raw_events", "raw_events.rejected.parquet"),
-    "users": ("user_index", "user_index.parquet"),
-    "games": ("game_index", "game_index.parquet"),
-}
+INDEXES = {"users": "user_index", "games": "game_index"}
 
 
 def rows(evidence: Evidence) -> dict[str, Any] | None:
-    if (raw := evidence.outline("raw_events")) is None:
+    raw = evidence.plain_fields("raw_events")
+    if raw is None:
         return None
-    counts = {}
-    for name, (asset, table) in TABLES.items():
-        if asset in evidence:
-            with evidence.file(asset, table).open("rb") as file:
-                counts[name] = pq.read_metadata(file).num_rows
-    reasons = _reasons(evidence) if counts["quarantined"] else []
-    clean = counts["read"] - counts["quarantined"]
-    return counts | {"clean": clean, "reasons": reasons, "files": raw["files"], "notes": raw["notes"]}
+    rejected = evidence.file("raw_events", raw["rejected"]["$frame"])
+    quarantined = _count_rows(rejected)
+    sizes = {
+        name: _count_rows(evidence.table_file(asset)) for name, asset in INDEXES.items() if asset in evidence
+    }
+    return sizes | {
+        "read": raw["records"],
+        "clean": _count_rows(evidence.table_file("raw_events")),
+        "quarantined": quarantined,
+        "reasons": _reasons(rejected) if quarantined else [],
+        "files": raw["files"],
+        "notes": raw["notes"],
+    }
 
 
-def _reasons(evidence: Evidence) -> list[dict[str, Any]]:
+def _count_rows(table: UPath) -> int:
+    with table.open("rb") as file:
+        return int(pq.read_metadata(file).num_rows)
+
+
+def _reasons(rejected: UPath) -> list[dict[str, Any]]:
     """The rows' text is most of the table, so only that of the examples is kept."""
-    with evidence.file(*TABLES["quarantined"]).open("rb") as file:
+    with rejected.open("rb") as file:
         table = ds.ParquetFileFormat().make_fragment(file)
         reasons = table.to_table(columns=["reasons"], use_threads=False).to_pandas()
         firsts = reasons.groupby("reasons").head(EXAMPLE_ROWS).index
@@ -66,7 +73,7 @@ def history(evidence: Evidence) -> dict[str, Any] | None:
     if run.origin is None:
         return None
     kept = list(versions.history(store)) if versions.baseline(store, run.origin) else []
-    found = {str(int(each.name.split("-")[0])): each.findings for each in reversed(kept)}
+    found = {str(each.number): each.findings for each in reversed(kept)}
     scores = dict(zip(found, (each.metrics for each in reversed(kept)), strict=True))
     if not run.version:
         found["this run"] = evidence.findings

@@ -8,13 +8,15 @@ import pyarrow.parquet as pq
 
 from steamrec_dagster.evaluation.leaderboard import Evaluation
 from steamrec_dagster.evaluation.segments import LIBRARY_SIZES, NEWCOMER_TITLES
+from steamrec_dagster.evaluation.textbook import TextbookReport
 from steamrec_dagster.evaluation.tuning import Candidate
+from steamrec_dagster.models.champion import Champion
 from steamrec_dagster.models.factorization import Factorization
 from steamrec_dagster.models.registry import registered_models
 from steamrec_dagster.report import plots
 from steamrec_dagster.report.evidence import Evidence
 from steamrec_dagster.report.game_map import game_map
-from steamrec_dagster.store import versions
+from steamrec_dagster.store import outputs, versions
 
 SEGMENTS = {
     "By library size": dict.fromkeys(LIBRARY_SIZES, ""),
@@ -30,7 +32,7 @@ SHOWN_GAMES = 8
 
 
 def leaderboard(evidence: Evidence) -> dict[str, Any] | None:
-    evaluation: Evaluation | None = evidence.value("evaluation_report")
+    evaluation = evidence.value("evaluation_report", Evaluation)
     if evaluation is None:
         return None
     table = evaluation.leaderboard
@@ -40,7 +42,7 @@ def leaderboard(evidence: Evidence) -> dict[str, Any] | None:
     order = {model: -each.sum() for model, each in evaluation.validation.items()}
     return {
         "note": evaluation.note,
-        "champion": evidence.value("champion"),
+        "champion": evidence.value("champion", Champion),
         "models": sorted(tested["model"], key=order.__getitem__),
         "scores": scores,
         "scale": np.nan_to_num(ndcg["high"].max()) or 1,
@@ -56,20 +58,20 @@ def training(evidence: Evidence) -> dict[str, Any] | None:
         return None
     section: dict[str, Any] = {"trials": {}, "tuned": {}, "curves": {}, "map": None}
     for family in families:  # One model is in memory at a time.
-        candidate: Candidate = evidence.value(f"{family}_model")
+        candidate = outputs.get(evidence.store, f"{family}_model", Candidate)
         model = candidate.model
         section["trials"][family] = candidate.trials
         section["tuned"][family] = {name: getattr(model.config, name) for name in model.config.tuning_steps()}
         if model.losses:
             section["curves"][family] = plots.training_curve(model.losses)
         if isinstance(model, Factorization):
-            section["map"] = game_map(model, evidence.value("game_catalog"))
+            section["map"] = game_map(model, outputs.read_table(evidence.store, "game_catalog"))
     was_tuned = any(section["trials"].values())
     return section | {"trials_plot": plots.tuning_trials(section["trials"]) if was_tuned else None}
 
 
 def textbook(evidence: Evidence) -> dict[str, Any] | None:
-    if (report := evidence.value("textbook_report")) is None:
+    if (report := evidence.value("textbook_report", TextbookReport)) is None:
         return None
     return {"report": report, "plot": plots.training_curve(report.losses["mean loss"].tolist())}
 
@@ -79,7 +81,7 @@ def players(evidence: Evidence) -> list[dict[str, Any]] | None:
     live = versions.live(evidence.store) if evidence.run.version else None
     if live is None or live.name != evidence.run.version:
         return None
-    with evidence.file("ratings", "ratings.parquet").open("rb") as file:
+    with evidence.table_file("ratings").open("rb") as file:
         pairs: pd.DataFrame = next(pq.ParquetFile(file).iter_batches(FIRST_PAIRS)).to_pandas()
     if len(pairs) == FIRST_PAIRS:  # The last library may go on.
         pairs = pairs[pairs["user_id"] != pairs["user_id"].iloc[-1]]

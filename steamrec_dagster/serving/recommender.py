@@ -13,7 +13,8 @@ import pyarrow as pa
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.serving.titles import Titles
 from steamrec_dagster.settings import load_settings
-from steamrec_dagster.store import versions
+from steamrec_dagster.store import versions, weights
+from steamrec_dagster.store.lists import TEXT_COLUMNS, of_users
 from steamrec_dagster.store.root import Store, open_store
 
 if TYPE_CHECKING:
@@ -36,12 +37,11 @@ class Recommender:
         if version is None:
             raise SteamrecError(f"Nothing is published in {store} yet. Use `steamrec run` first.")
         self.version, self._store = version, store
-        self._parts: dict[str, Any] = {}
         self._lists: pa.Table | None = None
 
     def preload(self) -> "Recommender":
         self._lists = versions.read_lists(self._store, self.version)
-        self._part("ratings")
+        _ = self._interactions
         self.recommend(games=self._titles.names[:1])
         return self
 
@@ -89,8 +89,8 @@ class Recommender:
         if self._lists is None:
             table = versions.read_lists(self._store, self.version, ids)
         else:
-            table = self._lists.filter(versions.of_users(ids))
-        lists: pd.DataFrame = table.to_pandas().astype(dict.fromkeys(versions.TEXTS, "str"))
+            table = self._lists.filter(of_users(ids))
+        lists: pd.DataFrame = table.to_pandas().astype(dict.fromkeys(TEXT_COLUMNS, "str"))
         if lists["user_id"].nunique() < len(ids):
             self._numbers(ids)  # Someone who owns every game is known, and has no list.
         order = np.argsort(pd.Index(ids).get_indexer(pd.Index(lists["user_id"])), kind="stable")
@@ -102,7 +102,7 @@ class Recommender:
         )
 
     def _numbers(self, ids: list[str]) -> np.ndarray:
-        numbers = self._part("ratings")["user_id"].cat.categories.get_indexer(pd.Index(ids, dtype="str"))
+        numbers = self._interactions["user_id"].cat.categories.get_indexer(pd.Index(ids, dtype="str"))
         if unknown := [repr(id) for id, number in zip(ids, numbers, strict=True) if number < 0]:
             raise SteamrecError(
                 f"The log has no user {', '.join(unknown[:5])}. For someone new, name their games (--games)."
@@ -149,26 +149,29 @@ class Recommender:
             )
         return numbers, hours
 
-    def _part(self, name: str) -> Any:
-        if name not in self._parts:
-            self._parts[name] = versions.load(self._store, self.version, name)
-        return self._parts[name]
+    @cached_property
+    def _interactions(self) -> pd.DataFrame:
+        return versions.read_interactions(self._store, self.version)
+
+    @cached_property
+    def _games(self) -> pd.DataFrame:
+        return versions.read_games(self._store, self.version)
 
     @cached_property
     def _titles(self) -> Titles:
-        return Titles(self._part("game_catalog"))
+        return Titles(self._games)
 
     @cached_property
     def _libraries(self) -> "InteractionMatrix":
         from steamrec_dagster.data.matrix import InteractionMatrix  # Imports SciPy.
 
-        return InteractionMatrix.from_ratings(self._part("ratings"))
+        return InteractionMatrix.from_ratings(self._interactions)
 
     @cached_property
     def _scorer(self) -> "Scorer":
         from steamrec_dagster.serving.scorer import Scorer  # Imports PyTorch.
 
-        return Scorer(self._part("champion"), self._part("game_catalog"))
+        return Scorer(weights.read_champion(self._store, self.version), self._games)
 
 
 def _several(values: object) -> Iterable[object]:

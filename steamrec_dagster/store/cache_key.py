@@ -1,4 +1,4 @@
-"""A stamp is equal for two runs only if their data, settings and code are."""
+"""A cache key is equal for two runs only if their data, settings and code are."""
 
 import hashlib
 import json

@@ -15,61 +15,74 @@ from steamrec_dagster.errors import SteamrecError
 
 Record = TypeVar("Record")
 
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+class Damaged(SteamrecError):
+    """A stored file is missing, or is not what was written."""
 
 
 def is_local(path: UPath) -> bool:
     return not path.protocol
 
 
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 def write(path: UPath, content: bytes) -> str:
-    """Replace `path` in one step, and return the content's checksum. The caller holds the store's lock."""
+    """Replace `path` in one step, and return the content's checksum. One writer at a time may do so."""
     if is_local(path):
         _write_locally(Path(path.path), content)
     else:
         path.fs.pipe_file(path.path, content)  # An object store shows an upload only once it is complete.
-    return hashlib.sha256(content).hexdigest()
+    return checksum(content)
 
 
-def fetch(path: UPath) -> bytes:
+def read(path: UPath) -> bytes:
     """The old content or the new. On S3, `read_bytes` fails if the object is replaced meanwhile."""
     content: bytes = path.fs.cat_file(path.path)
     return content
 
 
-def read(path: UPath, checksum: str) -> bytes:
+def read_verified(path: UPath, *checksums: str | None) -> bytes:
+    """The content, which must have one of the `checksums`."""
     with suppress(FileNotFoundError):
-        if hashlib.sha256(content := fetch(path)).hexdigest() == checksum:
+        content = read(path)
+        if checksum(content) in checksums:
             return content
-    raise SteamrecError(f"{path.path} is damaged: it is not what was written there.")
+    raise Damaged(f"{path.path} is damaged: it is not what was written there.")
 
 
 def write_record(path: UPath, record: Any) -> None:
-    write(path, _adapter(type(record)).dump_json(record, indent=1))
+    write(path, adapter(type(record)).dump_json(record, indent=1))
 
 
 def read_record(path: UPath, kind: type[Record]) -> Record | None:
     """The dataclass that `write_record` left at `path`, if any."""
     try:
-        record: Record = _adapter(kind).validate_json(fetch(path))
+        record: Record = adapter(kind).validate_json(read(path))
     except FileNotFoundError:
         return None
     except ValidationError:
-        raise SteamrecError(f"{path.path} is damaged. Restore it from a backup.") from None
+        raise Damaged(f"{path.path} is damaged. Restore it from a backup.") from None
     return record
 
 
 def children(folder: UPath) -> list[UPath]:
+    """What is directly in `folder`, sorted by name."""
     try:
-        names = [path.rstrip("/").rpartition("/")[2] for path in folder.fs.ls(folder.path, detail=False)]
+        paths = folder.fs.ls(folder.path, detail=False)
     except FileNotFoundError:
         return []
+    names = [path.rstrip("/").rpartition("/")[2] for path in paths]
     return [folder / name for name in sorted(names)]
 
 
-def remove(folder: UPath) -> None:
+def remove(path: UPath) -> None:
+    """Remove a file, or a folder with all that is in it."""
     with suppress(FileNotFoundError):
-        folder.fs.rm(folder.path, recursive=True)
+        path.fs.rm(path.path, recursive=True)
 
 
 def _write_locally(path: Path, content: bytes) -> None:

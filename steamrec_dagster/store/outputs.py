@@ -1,26 +1,31 @@
-"""Each asset's last good output, with the outputs that it was made from."""
+"""The asset cache: each asset's last good output, with the outputs that it was made from."""
 
 import re
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from upath import UPath
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.store import codec, files
+from steamrec_dagster.store import files, versions
+from steamrec_dagster.store.files import Damaged
+from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.validation.finding import Finding
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from steamrec_dagster.store.codec import Reader
+
+Value = TypeVar("Value")
+
+PUBLISHED_ASSET = "recommendations"
+"""Its value is the live lists, so only its record is kept here."""
+RECORD = "output.json"
 BLOCKED = "blocked"
-
-
-@dataclass(frozen=True)
-class Origin:
-    """The log at the top of the graph."""
-
-    source: str
-    fingerprint: str
-    synthetic: bool
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,12 @@ class Output:
     origin: Origin
     made_from: dict[str, str]
     """The id of every output upstream, sources first."""
-    findings: list[Finding]
-    checksums: dict[str, str]
     made_with: dict[str, Any]
     """The settings, and the version of the code."""
+    findings: list[Finding]
+    table: str | None
+    """The file that holds the asset's main table."""
+    checksums: dict[str, str]
 
 
 def put(
@@ -43,67 +50,125 @@ def put(
     origin: Origin,
     findings: list[Finding],
     made_with: dict[str, Any],
+    table: "pd.DataFrame | None" = None,
 ) -> None:
+    """Replace the asset's output. `table` is what `read_table` will give."""
+    from steamrec_dagster.store.codec import Writer  # Imports pandas and SciPy.
+
     made_from: dict[str, str] = {}
     for name in inputs:
         parent = current(store, name)
         made_from |= parent.made_from | {name: parent.id}
-    folder, new = store.root / "assets" / asset, uuid.uuid4().hex
-    checksums = codec.save(value, folder / new, asset)
+
+    folder = _folder_of(store, asset)
+    output_id = uuid.uuid4().hex
+    writer = Writer(folder / output_id)
+    table_file = None
+    if asset != PUBLISHED_ASSET:
+        table_file = None if table is None else writer.write_frame(table, "table")
+        writer.write(value)
+    output = Output(output_id, origin, made_from, made_with, findings, table_file, writer.checksums)
     store.lock.confirm()
-    files.write_record(folder / "output.json", Output(new, origin, made_from, findings, checksums, made_with))
+    files.write_record(folder / RECORD, output)
+
     for old in files.children(folder):
-        if re.fullmatch(f"[0-9a-f]{{32}}|{BLOCKED}", old.name) and old.name != new:
+        if re.fullmatch(f"[0-9a-f]{{32}}|{BLOCKED}", old.name) and old.name != output_id:
             files.remove(old)
 
 
 def block(store: Store, asset: str) -> None:
     """The last good output stays, but nothing more is made from it until the asset passes again."""
-    files.write(store.root / "assets" / asset / BLOCKED, b"")
+    files.write(_folder_of(store, asset) / BLOCKED, b"")
 
 
-def get(store: Store, asset: str) -> Any:
+@overload
+def get(store: Store, asset: str, kind: type[Value]) -> Value: ...
+@overload
+def get(store: Store, asset: str, kind: object) -> Any: ...
+def get(store: Store, asset: str, kind: object) -> Any:
+    """The asset's value as a `kind`, for a run to build on. It must be `current`."""
     output = current(store, asset)
+    if asset == PUBLISHED_ASSET:
+        return read_table(store, asset)
     try:
-        return codec.load(store.root / "assets" / asset / output.id, asset, output.checksums)
+        return reader(store, asset, output).read(kind)
     except SteamrecError as error:
-        raise SteamrecError(f"{error} Materialize {asset} again.") from None
+        raise SteamrecError(f"{asset} cannot be loaded. {error} Materialize {asset} again.") from None
+
+
+def read_table(store: Store, asset: str) -> "pd.DataFrame":
+    """The main table of the asset's last good output. It needs no lock, and a block does not hide it."""
+    if asset == PUBLISHED_ASSET:
+        version = versions.live(store)
+        if version is None:
+            raise _no_output(asset)
+        live_lists: pd.DataFrame = versions.read_lists(store, version).to_pandas()
+        return live_lists
+
+    output = stored(store, asset)
+    if output is None:
+        raise _no_output(asset)
+    if output.table is None:
+        raise SteamrecError(f"{asset} has no table.")
+    try:
+        return reader(store, asset, output).read_frame(output.table)
+    except Damaged as error:
+        newest = stored(store, asset)
+        if newest and newest.id != output.id:  # A run has replaced the output meanwhile.
+            return read_table(store, asset)
+        raise Damaged(f"{error} Materialize {asset} again.") from None
+
+
+def reader(store: Store, asset: str, output: Output) -> "Reader":
+    from steamrec_dagster.store.codec import Reader  # Imports pandas and SciPy.
+
+    return Reader(_folder_of(store, asset) / output.id, output.checksums)
+
+
+def stored(store: Store, asset: str) -> Output | None:
+    """The record of the asset's last good output. This is a cache, so a damaged record is as good as none."""
+    with suppress(Damaged):
+        return files.read_record(_folder_of(store, asset) / RECORD, Output)
+    return None
 
 
 def current(store: Store, asset: str) -> Output:
-    """The asset's output, provided that nothing upstream has changed since. No gate can be passed by."""
+    """The asset's output, provided that nothing upstream has changed or been blocked since.
+
+    This is why no selection of assets gets round a gate.
+    """
     output = stored(store, asset)
     if output is None:
-        raise SteamrecError(f"{asset} has no output. Materialize {asset} first, or the whole graph.")
+        raise _no_output(asset)
     upstream = {name: found for name in output.made_from if (found := stored(store, name))}
 
-    def changed(of: Output) -> list[str]:
+    def changed_inputs(of: Output) -> list[str]:
         return [name for name, id in of.made_from.items() if name not in upstream or upstream[name].id != id]
 
-    if newer := changed(output):
-        behind = [name for name in output.made_from if name not in upstream or changed(upstream[name])]
+    if changed := changed_inputs(output):
+        stale = [name for name in output.made_from if name not in upstream or changed_inputs(upstream[name])]
         raise SteamrecError(
-            f"{asset} was made from an older version of {newer[0]}. "
-            f"Materialize {', '.join([*behind, asset])} first, or the whole graph."
+            f"{asset} was made from an older version of {changed[0]}. "
+            f"Materialize {', '.join([*stale, asset])} first, or the whole graph."
         )
     for name in [*upstream, asset]:
-        if (store.root / "assets" / name / BLOCKED).exists():
+        if (_folder_of(store, name) / BLOCKED).exists():
             raise SteamrecError(f"A check blocked {name}. Materialize {name} first, or the whole graph.")
     return output
 
 
-def exceptions(store: Store, asset: str, made_with: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Where the asset, or one upstream of it, was not `made_with` these: what it was made with instead."""
-    used = {name: stored(store, name) for name in [*current(store, asset).made_from, asset]}
-    return {
-        name: other
-        for name, output in used.items()
-        if output and (other := dict(output.made_with.items() - made_with.items()))
-    }
-
-
-def stored(store: Store, asset: str) -> Output | None:
-    return files.read_record(store.root / "assets" / asset / "output.json", Output)
+def made_otherwise(store: Store, asset: str, made_with: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """For the asset and each one upstream that was not `made_with` these: what it was made with instead."""
+    last = stored(store, asset)
+    if last is None:
+        return {}
+    differences = {}
+    for name in [*last.made_from, asset]:
+        output = stored(store, name)
+        used = output.made_with if output else {}
+        if different := {key: value for key, value in used.items() if made_with.get(key) != value}:
+            differences[name] = different
+    return differences
 
 
 def current_findings(store: Store) -> dict[str, list[Finding]]:
@@ -114,3 +179,11 @@ def current_findings(store: Store) -> dict[str, list[Finding]]:
             found[folder.name] = current(store, folder.name)
     ordered = sorted(found.items(), key=lambda item: len(item[1].made_from))
     return {name: output.findings for name, output in ordered if output.findings}
+
+
+def _folder_of(store: Store, asset: str) -> UPath:
+    return store.root / "assets" / asset
+
+
+def _no_output(asset: str) -> SteamrecError:
+    return SteamrecError(f"{asset} has no output. Materialize {asset} first, or the whole graph.")

@@ -1,11 +1,10 @@
-"""A store: where its parts lie, and what it remembers between runs."""
+"""Opening a store, and taking its lock."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from upath import UPath
 
@@ -14,8 +13,9 @@ from steamrec_dagster.settings import Settings, reveal
 from steamrec_dagster.sources.locations import is_url, redact, redact_quoted
 from steamrec_dagster.store import files
 from steamrec_dagster.store.lock import Busy, Lock, lock_for
+from steamrec_dagster.store.state import State
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -23,74 +23,65 @@ class Format:
     format: int
 
 
-@dataclass(frozen=True)
-class Decision:
-    """Something that a person decided: to accept a log, or to leave a version."""
-
-    at: datetime
-    subject: str
-    note: str
-
-
-@dataclass(frozen=True)
-class State:
-    source: str | None = None
-    """The last real source that was read, without credentials."""
-    catalog: str | None = None
-    fingerprint: str | None = None
-    changed_at: datetime | None = None
-    """When `fingerprint` was first seen."""
-    settled: str | None = None
-    """The stamp of the last run that was published or blocked. The same run again would end the same way."""
-    committed: str | None = None
-    """The last version that was made live. It serves only to notice that the live file is gone."""
-    accepted: list[Decision] = field(default_factory=list)
-    """About the fingerprints of logs."""
-    rollbacks: list[Decision] = field(default_factory=list)
-    """About the stamps of the versions that were left."""
-
-
 class Store:
+    """A folder or an S3 prefix. Opening one of an older format migrates it."""
+
     def __init__(self, location: str | Path) -> None:
         location = str(location)
         try:
-            self.root = _open(location)
-            found = files.read_record(self.root / "format.json", Format)
+            self.root = _root_at(location)
+            found = self.format()
         except SteamrecError:
             raise
         except Exception as error:  # Each file system has errors of its own.
             reason = redact_quoted(str(error), location)
             raise SteamrecError(f"The store {redact(location)} cannot be opened: {reason}") from None
-        if found and found.format > FORMAT:
+        self._name = redact(str(self.root))
+        self.lock: Lock = lock_for(self.root)
+        if found > FORMAT:
             raise SteamrecError(
-                f"The store {self} has format {found.format}, and this steamrec knows only format {FORMAT}. "
+                f"The store {self} has format {found}, and this steamrec knows only format {FORMAT}. "
                 "Upgrade steamrec."
             )
-        self.lock: Lock = lock_for(self.root)
+        if found < FORMAT:
+            from steamrec_dagster.store.migrate import migrate  # Imports pandas and pandera.
+
+            migrate(self)
 
     def __str__(self) -> str:
-        return redact(str(self.root))
+        return self._name
+
+    def format(self) -> int:
+        found = files.read_record(self.root / "format.json", Format)
+        return found.format if found else FORMAT
+
+    def save_format(self) -> None:
+        files.write_record(self.root / "format.json", Format(FORMAT))
 
     @contextmanager
     def locked(self, waiting: Callable[[], object] | None = None) -> Iterator[None]:
-        """Writers hold this; readers need nothing. If it is taken: calls `waiting` and waits, or raises."""
-        with ExitStack() as held:
+        """Hold the writer's lock. Readers need none.
+
+        If another writer has it, this calls `waiting` and waits, or else raises `Busy`.
+        """
+        with ExitStack() as stack:
             try:
-                held.enter_context(self.lock.held(wait=False))
+                stack.enter_context(self.lock.held(wait=False))
             except Busy:
                 if waiting is None:
                     raise
                 waiting()
-                held.enter_context(self.lock.held(wait=True))
+                stack.enter_context(self.lock.held(wait=True))
             if not (self.root / "format.json").exists():
-                files.write_record(self.root / "format.json", Format(FORMAT))
+                self.save_format()
             yield
 
     def state(self) -> State:
+        """The state as it was saved. To act on it or change it, use `versions.current_state`."""
         return files.read_record(self.root / "state.json", State) or State()
 
-    def update(self, **changes: Any) -> None:
-        files.write_record(self.root / "state.json", replace(self.state(), **changes))
+    def save_state(self, state: State) -> None:
+        files.write_record(self.root / "state.json", state)
 
     def sources(self, settings: Settings) -> tuple[str, str | None]:
         """The log and the catalogue: as set, or else as last used."""
@@ -108,8 +99,9 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def _open(location: str) -> UPath:
-    if not is_url(folder := location.removeprefix("file://")):
+def _root_at(location: str) -> UPath:
+    folder = location.removeprefix("file://")
+    if not is_url(folder):
         return UPath(Path(folder).expanduser().absolute())
     if not location.startswith("s3://"):
         raise ValueError("only folders and S3 give the atomic writes and the lock that a store needs.")

@@ -9,11 +9,14 @@ from typing import Literal
 from upath import UPath
 
 from steamrec_dagster.store import files
-from steamrec_dagster.store.outputs import Origin
+from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.root import Store, now
 from steamrec_dagster.validation.finding import Finding
 
 KEEP_RUNS = 30
+ID_LENGTH = 8
+RECORD = "run.json"
+REPORT = "report.html"
 
 Outcome = Literal["running", "published", "blocked", "crashed", "partial"]
 """`blocked` is by a check or by bad input; `partial` is a selection that stops short of publishing."""
@@ -22,6 +25,8 @@ Outcome = Literal["running", "published", "blocked", "crashed", "partial"]
 @dataclass
 class RunRecord:
     id: str
+    number: int = 0
+    """Runs are ordered by this counter, which the first `save` sets."""
     started_at: datetime = field(default_factory=now)
     finished_at: datetime | None = None
     outcome: Outcome = "running"
@@ -61,20 +66,22 @@ class RunRecord:
 
 
 def folder_of(store: Store, run: RunRecord) -> UPath:
-    return store.root / "runs" / f"{run.started_at:%Y%m%dT%H%M%S.%f}-{run.id[:8]}"
+    return store.root / "runs" / f"{run.number:06}-{run.id[:ID_LENGTH]}"
 
 
 def report_of(store: Store, run: RunRecord) -> UPath:
-    return folder_of(store, run) / "report.html"
+    return folder_of(store, run) / REPORT
 
 
 def save(store: Store, run: RunRecord) -> None:
-    files.write_record(folder_of(store, run) / "run.json", run)
+    if not run.number:
+        run.number = 1 + max(map(_number_of, _folders(store)), default=0)
+    files.write_record(folder_of(store, run) / RECORD, run)
 
 
 def recent(store: Store) -> Iterator[RunRecord]:
     """The newest first."""
-    records = (files.read_record(folder / "run.json", RunRecord) for folder in reversed(_folders(store)))
+    records = (files.read_record(folder / RECORD, RunRecord) for folder in reversed(_folders(store)))
     return filter(None, records)
 
 
@@ -83,14 +90,13 @@ def latest(store: Store) -> RunRecord | None:
 
 
 def find(store: Store, id: str) -> RunRecord | None:
-    folder = next((each for each in _folders(store) if each.name.endswith(id[:8])), None)
-    return files.read_record(folder / "run.json", RunRecord) if folder else None
+    folder = next((each for each in _folders(store) if each.name.endswith(id[:ID_LENGTH])), None)
+    return files.read_record(folder / RECORD, RunRecord) if folder else None
 
 
 def latest_report(store: Store) -> UPath | None:
-    return next(
-        (page for folder in reversed(_folders(store)) if (page := folder / "report.html").exists()), None
-    )
+    reports = (folder / REPORT for folder in reversed(_folders(store)))
+    return next((report for report in reports if report.exists()), None)
 
 
 def prune(store: Store) -> None:
@@ -99,6 +105,10 @@ def prune(store: Store) -> None:
 
 
 def _folders(store: Store) -> list[UPath]:
-    return [
-        each for each in files.children(store.root / "runs") if re.match(r"\d{8}T\d{6}\.\d{6}-", each.name)
-    ]
+    """The oldest first."""
+    found = files.children(store.root / "runs")
+    return sorted((folder for folder in found if re.match(r"\d+-", folder.name)), key=_number_of)
+
+
+def _number_of(folder: UPath) -> int:
+    return int(folder.name.partition("-")[0])

@@ -1,21 +1,26 @@
 """A store's one source: remembering it, and knowing when it is worth another run."""
 
 import time
+from dataclasses import replace
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings
-from steamrec_dagster.sources.listing import Survey, fingerprint, list_files
+from steamrec_dagster.sources.listing import SourceState, state_by_listing
 from steamrec_dagster.sources.locations import portable
-from steamrec_dagster.sources.reader import RawEvents
 from steamrec_dagster.store import versions
-from steamrec_dagster.store.outputs import Origin
+from steamrec_dagster.store.cache_key import cache_key, made_with
+from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.root import Store, now
+
+if TYPE_CHECKING:
+    from steamrec_dagster.data.events import RawEvents
 
 MAX_WAITS = 60
 
 
-def origin_of(raw: RawEvents, source: str) -> Origin:
+def origin_of(raw: "RawEvents", source: str) -> Origin:
     return Origin(portable(source), raw.fingerprint, raw.synthetic)
 
 
@@ -29,43 +34,41 @@ def remember(store: Store, origin: Origin, catalog: str | None) -> datetime | No
                 "Set another STEAMREC_STORE."
             )
         return None
-    changed_at = state.changed_at if state.fingerprint == origin.fingerprint else now()
-    catalog = catalog and portable(catalog)
-    store.update(source=origin.source, catalog=catalog, fingerprint=origin.fingerprint, changed_at=changed_at)
-    return changed_at
+    state = state.after_read(origin.fingerprint, now())
+    store.save_state(replace(state, source=origin.source, catalog=catalog and portable(catalog)))
+    return state.changed_at
 
 
-def reason_to_skip(store: Store, cache_key: str) -> str | None:
-    state, live = store.state(), versions.live(store)
-    if live and any(each.subject == cache_key and each.at > live.published_at for each in state.rollbacks):
+def reason_to_skip(store: Store, fingerprint: str, settings: Settings) -> str | None:
+    """Why automation should not run on the log with this fingerprint, if it should not."""
+    state = versions.current_state(store)
+    if any(inputs.matches(fingerprint, made_with(settings)) for inputs in state.rolled_back):
         return (
             "These data, settings and code were rolled back. They are tried again once one of them changes."
         )
-    if cache_key != state.settled:
-        return None
-    if live and live.cache_key == cache_key:
-        return f"Data, settings and code are unchanged since version {live.name}."
-    return "The log was blocked, and data, settings and code are unchanged since."
+    match state.results.get(cache_key(fingerprint, settings)):
+        case "published":
+            return f"Data, settings and code are unchanged since version {state.live}."
+        case "blocked":
+            return "The log was blocked, and data, settings and code are unchanged since."
+    return None
 
 
-def glance(source: str, catalog: str | None) -> Survey:
-    """A survey of names and times alone, which reads no file. It has no fingerprint if a time is unknown."""
-    files = list_files(source, "log") + (list_files(catalog, "catalog") if catalog else [])
-    times = [file.modified for file in files if file.modified]
-    listing = fingerprint(f"{portable(file.url)} {file.modified}" for file in files)
-    return Survey(listing if len(times) == len(files) else "", max(times, default=None))
-
-
-def seconds_until_settled(seen: Survey, settings: Settings) -> float:
-    age = time.time() - seen.modified if seen.modified else float("inf")
-    # A time far in the future is a wrong clock, not a write in progress.
-    return max(0.0, settings.settle_seconds - age) if age > -settings.settle_seconds else 0.0
+def seconds_until_settled(source: SourceState, settings: Settings) -> float:
+    """How much longer the source must stay unchanged to count as completely written."""
+    if not source.modified:
+        return 0.0
+    age = time.time() - source.modified
+    if age <= -settings.settle_seconds:  # A time far in the future is a wrong clock, not a write in progress.
+        return 0.0
+    return max(0.0, settings.settle_seconds - age)
 
 
 def wait_until_settled(source: str, catalog: str | None, settings: Settings) -> None:
     """An export that is being written looks like a whole, shorter one. Only time tells them apart."""
     for _ in range(MAX_WAITS):
-        if not (seconds := seconds_until_settled(glance(source, catalog), settings)):
+        seconds = seconds_until_settled(state_by_listing(source, catalog), settings)
+        if not seconds:
             return
         time.sleep(seconds)
     raise SteamrecError(

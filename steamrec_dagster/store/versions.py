@@ -1,30 +1,32 @@
-"""Published versions. Each is a folder that never changes; the one commit is replacing the live lists."""
+"""Reading published versions. Each is a folder with a manifest, three tables and the weights."""
 
 import errno
 import re
-import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from upath import UPath
 
-from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.store import codec, files
-from steamrec_dagster.store.outputs import Origin
-from steamrec_dagster.store.root import Decision, Store, now
+from steamrec_dagster.store import files, frames, lists
+from steamrec_dagster.store.files import Damaged
+from steamrec_dagster.store.origin import Origin
+from steamrec_dagster.store.root import Store
+from steamrec_dagster.store.state import State
 from steamrec_dagster.validation.finding import Finding
 
 if TYPE_CHECKING:
     import pandas as pd
 
+MANIFEST = "version.json"
 LISTS = "recommendations.parquet"
-TEXTS = ["user_id", "game", "reason_1", "reason_2"]
-ROW_GROUP = 500_000
+INTERACTIONS = "interactions.parquet"
+GAMES = "games.parquet"
+WEIGHTS = "weights.safetensors"
+
+READ_ATTEMPTS = 4
 _REPAIR = (
     "Restore it from a backup, use `steamrec rollback`, "
     "or move `published` and `versions` out of the store to start afresh."
@@ -32,34 +34,57 @@ _REPAIR = (
 
 
 @dataclass(frozen=True, kw_only=True)
+class StoredModel:
+    """A `ModelState` without its arrays."""
+
+    family: str
+    schema_version: int
+    parameters: dict[str, Any]
+    feature_names: list[str] = field(default_factory=list)
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Version:
-    name: str = ""
-    previous: str | None = None
+    """The manifest. `docs/store.md` describes each key."""
+
+    format: int
+    name: str
+    """A number that counts up, and a random suffix: `0007-3fa2c1`."""
+    previous: str | None
     """The version that was live before, unless that was the sample and this is not."""
-    published_at: datetime = field(default_factory=now)
+    published_at: datetime
+    run_id: str | None = None
     origin: Origin
     settings: dict[str, Any]
     code: str
-    exceptions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    exceptions: dict[str, dict[str, Any]]
     """For each asset that an earlier run made with other `settings` or `code`: those."""
     cache_key: str
-    family: str
-    recipe: dict[str, Any]
+    model: StoredModel
     why: str
     users: int
     games: int
     metrics: dict[str, float]
     findings: dict[str, list[Finding]]
-    checksums: dict[str, str] = field(default_factory=dict)
+    checksums: dict[str, str]
+    """The SHA-256 of each file."""
+
+    @property
+    def number(self) -> int:
+        return number_of(self.name)
+
+    @property
+    def family(self) -> str:
+        return self.model.family
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.model.parameters
 
 
-@dataclass(frozen=True)
-class Receipt:
-    """What the graph keeps of a publication. The lists themselves are in the version."""
-
-    version: str
-    rows: int
-    preview: "pd.DataFrame"
+def number_of(name: str) -> int:
+    return int(name.partition("-")[0])
 
 
 def live_lists(store: Store) -> UPath:
@@ -70,31 +95,45 @@ def folder_of(store: Store, version: Version) -> UPath:
     return store.root / "versions" / version.name
 
 
-def live(store: Store, retries: int = 3) -> Version | None:
+def folders(store: Store) -> list[UPath]:
+    """The oldest first. Some may be left from killed runs, or have been rolled back."""
+    found = files.children(store.root / "versions")
+    named = [folder for folder in found if re.fullmatch(r"\d{4,}-[0-9a-f]{6}", folder.name)]
+    return sorted(named, key=lambda folder: number_of(folder.name))
+
+
+def find(store: Store, name: str) -> Version | None:
+    return files.read_record(store.root / "versions" / name / MANIFEST, Version)
+
+
+def live(store: Store) -> Version | None:
+    """The version that the live file names."""
+    committed = store.state().live  # Read first, since a first publish writes the live file before it.
     try:
-        with live_lists(store).open("rb") as file:
-            name = pq.read_metadata(file).metadata[b"steamrec_version"].decode()
+        name = name_in_live_file(store)
     except FileNotFoundError:
-        if not (name := store.state().committed) or not _read(store, name):
+        if committed is None or find(store, committed) is None:
             return None
-        if retries:  # The first commit may have come just now.
-            return live(store, retries - 1)
         # To pass for a new store would be to lose the baseline, and to prune every version.
-        raise SteamrecError(
-            f"{live_lists(store)} is missing. Copy it back from {store}/versions/{name}."
+        raise Damaged(
+            f"{live_lists(store)} is missing. Copy it back from {store}/versions/{committed}."
         ) from None
-    except (pa.ArrowException, OSError, KeyError, TypeError) as error:
-        if code := getattr(error, "errno", None):  # The file system's complaint, not the parser's.
-            if code == errno.EBUSY and retries:  # On S3: a publish replaced the file as it was being read.
-                return live(store, retries - 1)
-            raise
-        name = None
-    if name is None or (version := _read(store, name)) is None:
-        raise SteamrecError(
+    version = find(store, name) if name else None
+    if version is None:
+        raise Damaged(
             f"{live_lists(store)} is damaged, or its version is gone. "
             f"Copy {LISTS} over it from one of the folders in {store}/versions."
         )
     return version
+
+
+def current_state(store: Store) -> State:
+    """The store's state, brought up to date if a run was killed just after its commit."""
+    state = store.state()
+    version = live(store)
+    if version and version.name != state.live:
+        return state.after_publish(version.name)
+    return state
 
 
 def baseline(store: Store, origin: Origin) -> Version | None:
@@ -103,10 +142,10 @@ def baseline(store: Store, origin: Origin) -> Version | None:
     return version if version and version.origin.synthetic == origin.synthetic else None
 
 
-def published_since(store: Store, moment: datetime) -> str | None:
+def published_by(store: Store, run_id: str) -> str | None:
     """For a run that died while publishing: the name of its version, if it got as far as the commit."""
     version = live(store)
-    return version.name if version and version.published_at > moment else None
+    return version.name if version and version.run_id == run_id else None
 
 
 def history(store: Store) -> Iterator[Version]:
@@ -114,109 +153,50 @@ def history(store: Store) -> Iterator[Version]:
     version = live(store)
     while version:
         yield version
-        version = _read(store, version.previous) if version.previous else None
+        version = find(store, version.previous) if version.previous else None
 
 
-def load(store: Store, version: Version, part: str) -> Any:
+def read_file(store: Store, version: Version, name: str) -> bytes:
     try:
-        return codec.load(folder_of(store, version), part, version.checksums)
-    except SteamrecError as error:
-        raise SteamrecError(f"{error} {_REPAIR}") from None
+        return files.read_verified(folder_of(store, version) / name, version.checksums.get(name))
+    except Damaged as error:
+        raise Damaged(f"{error} {_REPAIR}") from None
+
+
+def verify(store: Store, version: Version) -> None:
+    for name in sorted({LISTS, INTERACTIONS, GAMES, *version.checksums}):
+        read_file(store, version, name)
+
+
+def read_interactions(store: Store, version: Version) -> "pd.DataFrame":
+    return frames.from_parquet(read_file(store, version, INTERACTIONS))
+
+
+def read_games(store: Store, version: Version) -> "pd.DataFrame":
+    return frames.from_parquet(read_file(store, version, GAMES))
 
 
 def read_lists(store: Store, version: Version, users: list[str] | None = None) -> pa.Table:
-    # A filter passes over whole row groups, but only by a column that is read as plain text.
-    options = {"read_dictionary": TEXTS} if users is None else {"filters": of_users(users)}
+    """The lists of `users`, or of everyone. Parquet's own checksums guard the pages that are read."""
     try:
         with (folder_of(store, version) / LISTS).open("rb") as file:
-            return pq.read_table(file, page_checksum_verification=True, **options)
+            table = lists.read(file, users)
     except (pa.ArrowException, OSError):
-        raise SteamrecError(f"The lists of version {version.name} are damaged. {_REPAIR}") from None
+        raise Damaged(f"The lists of version {version.name} are damaged. {_REPAIR}") from None
+    if "app_id" not in table.column_names:
+        return lists.with_app_ids(table, read_games(store, version))
+    return table
 
 
-def of_users(users: list[str]) -> pc.Expression:
-    return pc.field("user_id").isin(pa.array(users, pa.string()))
-
-
-def publish(
-    store: Store, draft: Version, lists: "pd.DataFrame", parts: dict[str, Any], *, keep: int
-) -> Version:
-    before = baseline(store, draft.origin)
-    if draft.origin.synthetic and not before and live(store):
-        raise SteamrecError(
-            "The sample never replaces lists that were made from real data. Use another store."
-        )
-    number = 1 + max((int(folder.name.split("-")[0]) for folder in _folders(store)), default=0)
-    previous = before.name if before else None
-    version = replace(draft, name=f"{number:04}-{uuid.uuid4().hex[:6]}", previous=previous)
-    _prune(store, keep)  # What killed runs left behind may be what fills the disk.
-    folder, content = folder_of(store, version), _parquet(lists, version)
+def name_in_live_file(store: Store, attempts: int = READ_ATTEMPTS) -> str | None:
+    """None if the file is damaged."""
     try:
-        checksums = {LISTS: files.write(folder / LISTS, content)}
-        for name, part in parts.items():
-            checksums |= codec.save(part, folder, name)
-        version = replace(version, checksums=checksums)
-        files.write_record(folder / "version.json", version)
-    except OSError:
-        files.remove(folder)  # On a full disk, make room for the record of what happened.
-        raise
-    _commit(store, version, content)
-    _prune(store, keep)
-    return version
-
-
-def rollback(store: Store) -> tuple[Version, Version]:
-    """Make the version before live again. Returns the one left and the one restored."""
-    versions = list(history(store))
-    if len(versions) < 2:
-        raise SteamrecError(f"The store {store} has no earlier version to go back to.")
-    left, restored = versions[:2]
-    for name, checksum in restored.checksums.items():
-        files.read(folder_of(store, restored) / name, checksum)
-    decision = Decision(now(), left.cache_key, f"Rolled back from {left.name} to {restored.name}.")
-    store.update(rollbacks=[*store.state().rollbacks, decision])
-    _commit(store, restored, files.fetch(folder_of(store, restored) / LISTS))
-    return left, restored
-
-
-def _commit(store: Store, version: Version, lists: bytes) -> None:
-    store.lock.confirm()
-    files.write(live_lists(store), lists)
-    store.update(committed=version.name)
-
-
-def _prune(store: Store, keep: int) -> None:
-    kept = [each.name for each in history(store)][:keep]
-    for old in _folders(store):
-        if old.name not in kept:
-            store.lock.confirm()
-            files.remove(old / "version.json")  # First, so that half a version never passes for one.
-            files.remove(old)
-
-
-def _parquet(lists: "pd.DataFrame", version: Version) -> bytes:
-    """Categorical columns become plain text, which every reader understands, a row group at a time."""
-    table, sink = pa.Table.from_pandas(lists, preserve_index=False), pa.BufferOutputStream()
-    plain = pa.Schema.from_pandas(lists.head(0).astype(dict.fromkeys(TEXTS, "str")), preserve_index=False)
-    columns = [(each.name, pa.string() if each.name in TEXTS else each.type) for each in plain]
-    labels = {
-        "steamrec_version": version.name,
-        "steamrec_data": "synthetic" if version.origin.synthetic else "real",
-    }
-    schema = pa.schema(columns, plain.metadata | labels)  # With its metadata, pandas keeps app ids whole.
-    with pq.ParquetWriter(sink, schema, write_page_checksum=True) as writer:
-        for start in range(0, len(table), ROW_GROUP):
-            writer.write_table(table.slice(start, ROW_GROUP).cast(schema))
-    return bytes(sink.getvalue())
-
-
-def _read(store: Store, name: str) -> Version | None:
-    return files.read_record(store.root / "versions" / name / "version.json", Version)
-
-
-def _folders(store: Store) -> list[UPath]:
-    return [
-        each
-        for each in files.children(store.root / "versions")
-        if re.fullmatch(r"\d{4,}-[0-9a-f]{6}", each.name)
-    ]
+        with live_lists(store).open("rb") as file:
+            return lists.version_name(file)
+    except (pa.ArrowException, OSError) as error:
+        code = getattr(error, "errno", None)
+        if code == errno.EBUSY and attempts > 1:  # On S3, a publish replaced the file as it was being read.
+            return name_in_live_file(store, attempts - 1)
+        if code or isinstance(error, FileNotFoundError):  # The file system's complaint, not the parser's.
+            raise
+        return None

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from steamrec_dagster.evaluation.textbook import TextbookReport
 from steamrec_dagster.sample import LOG
 from steamrec_dagster.sample.generate import generate
 from steamrec_dagster.store import outputs, runs, versions
@@ -38,7 +39,10 @@ def test_the_skew_holds_back_the_textbook_and_the_run_goes_on(published, log):
 def test_the_launchpad_lets_the_textbook_train(published, launchpad):
     before = versions.live(Store(published))
     assert materialize(select=["textbook_model", "textbook_report"], launchpad=launchpad).success
-    assert "1 distinct top-10 list" in outputs.get(Store(published), "textbook_report").diagnoses[1]
+    assert (
+        "1 distinct top-10 list"
+        in outputs.get(Store(published), "textbook_report", TextbookReport).diagnoses[1]
+    )
     assert versions.live(Store(published)) == before
 
 
@@ -51,7 +55,7 @@ def test_a_blocked_output_is_not_stored_and_cannot_be_passed_by(published, log, 
     assert not materialize(damaged).success
     assert ("clean_events", "quarantined_share") in blocking(published)
     assert outputs.stored(store, "clean_events") == good
-    assert len(outputs.get(store, "quarantined_events")) == len(log[::10])
+    assert len(outputs.read_table(store, "quarantined_events")) == len(log[::10])
 
     for asset in DOWNSTREAM:
         assert not materialize(select=[asset]).success
@@ -121,7 +125,7 @@ def test_the_live_recipe_stays_and_is_refitted_to_new_users(published, log, tmp_
     assert materialize(write_log(pd.concat([log, newcomer]), tmp_path / "grown.csv")).success
     after = versions.live(Store(published))
     assert "live config stays" in after.why
-    assert after.recipe == before.recipe
+    assert after.parameters == before.parameters
     assert "1" in set(live_lists(published)["user_id"])
 
 

@@ -25,7 +25,7 @@ def test_the_dagster_command_flags_the_skew_and_publishes_for_everyone(real_data
     done = subprocess.run([*MATERIALIZE, "*"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3_000:]
 
-    stars = outputs.get(Store(store), "hour_ratings")["stars"]
+    stars = outputs.read_table(Store(store), "hour_ratings")["stars"]
     assert np.bincount(stars)[1:].tolist() == [174_590, 8_227, 6_078, 2_748, 8_357]
     [(asset, skew)] = runs.latest(Store(store)).failed
     assert (asset, skew.name) == ("hour_ratings", "label_skew")

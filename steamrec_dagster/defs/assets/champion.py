@@ -30,8 +30,8 @@ def backtest(run: Run, ratings: pd.DataFrame) -> Checked[Backtest]:
     if live and live.origin.fingerprint != run.origin.fingerprint:
         result = run_backtest(
             ratings,
-            live_ratings=versions.load(run.store, live, "ratings"),
-            live_games=versions.load(run.store, live, "game_catalog"),
+            live_ratings=versions.read_interactions(run.store, live),
+            live_games=versions.read_games(run.store, live),
             live_lists=versions.read_lists(run.store, live).to_pandas(),
         )
     earlier = latest_figures(version.metrics for version in versions.history(run.store))

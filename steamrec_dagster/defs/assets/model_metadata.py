@@ -50,7 +50,7 @@ def describe_candidate(candidate: Candidate, run: Run) -> dict[str, Any]:
     if isinstance(model, Factorization):
         from steamrec_dagster.report.game_map import game_map  # Imports Matplotlib.
 
-        if drawn := game_map(model, outputs.get(run.store, "game_catalog")):
+        if drawn := game_map(model, outputs.read_table(run.store, "game_catalog")):
             entries["map of the games"] = metadata.image(drawn)
     return entries
 

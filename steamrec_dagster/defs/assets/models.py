@@ -53,7 +53,7 @@ def evaluation_report(
     """Every family, and the live version's config, on the same split: all metrics, with intervals."""
     data = TrainingData(split.train, game_catalog, run.settings)
     live = versions.baseline(run.store, run.origin)
-    live_spec = ModelSpec(live.family, live.recipe) if live else None
+    live_spec = ModelSpec(live.family, live.parameters) if live else None
     return evaluate(with_incumbent(_by_family(candidates), live_spec, data), split, data)
 
 

@@ -8,17 +8,17 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from steamrec_dagster.alerts.message import tell_of_run
+from steamrec_dagster.alerts.message import queue_run_alert
 from steamrec_dagster.alerts.outbox import Alert, Outbox, deliver
 from steamrec_dagster.cli.operating import show_settings, show_status
 from steamrec_dagster.defs.assets import events as log_assets
 from steamrec_dagster.settings import load_settings
 from steamrec_dagster.store import runs
-from steamrec_dagster.store.outputs import Origin
+from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.runs import RunRecord
 from steamrec_dagster.validation.finding import Finding
 from tests.driving import MATERIALIZE, materialize, variables, write_log
-from tests.operating.logs import cut_short
+from tests.logs import cut_short
 
 GATE = ["raw_events", "clean_events"]
 WARNING = Finding(name="label_skew", passed=False, severity="WARN", summary="87% is above 50%.")
@@ -42,7 +42,7 @@ def unread(error):
 def told(*records):
     outbox = Outbox()
     for record in records:
-        tell_of_run(outbox, record, "Nothing is live.")
+        queue_run_alert(outbox, record, "Nothing is live.")
     return outbox.alerts
 
 

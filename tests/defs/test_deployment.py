@@ -15,7 +15,7 @@ import pytest
 
 from steamrec_dagster.definitions import defs
 from tests.driving import BIN, live_lists, write_log
-from tests.operating.servers import eventually, free_ports, graphql, program, service
+from tests.servers import eventually, free_ports, graphql, program, service
 
 PAGE = Path(__file__).parents[2] / "docs/deployment.md"
 THEIRS = """

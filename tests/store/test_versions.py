@@ -10,7 +10,7 @@ import pytest
 from steamrec_dagster import validate
 from steamrec_dagster.cli.operating import accept_log, loose_ends, roll_back
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.store import files, runs, versions
+from steamrec_dagster.store import files, runs, versions, weights
 from steamrec_dagster.store.acceptance import is_accepted
 from steamrec_dagster.store.root import Store
 from tests.driving import live_lists, materialize, steamrec, write_log
@@ -80,9 +80,9 @@ def test_rollback_restores_the_very_file_and_stops_at_the_first_version(live, re
 
 def test_a_damaged_model_is_neither_loaded_nor_rolled_back_to(live, republish):
     first, second = versions.live(live), republish(live)
-    flip_a_bit(versions.folder_of(live, first) / "champion.safetensors")
-    with pytest.raises(SteamrecError, match=r"champion\.safetensors is damaged"):
-        versions.load(live, first, "champion")
+    flip_a_bit(versions.folder_of(live, first) / "weights.safetensors")
+    with pytest.raises(SteamrecError, match=r"weights\.safetensors is damaged"):
+        weights.read_champion(live, first)
     with pytest.raises(SteamrecError, match="damaged"):
         roll_back()
     assert versions.live(live) == second
@@ -95,8 +95,8 @@ def test_damaged_live_lists_say_how_to_mend_them(live):
 
 
 def test_a_newer_format_is_refused(published):
-    (published / "format.json").write_text('{"format": 2, "more": true}')
-    with pytest.raises(SteamrecError, match=r"has format 2.*Upgrade"):
+    (published / "format.json").write_text('{"format": 3, "more": true}')
+    with pytest.raises(SteamrecError, match=r"has format 3.*Upgrade"):
         Store(published)
 
 
@@ -146,11 +146,11 @@ def test_a_full_disk_is_told_with_what_is_live_and_the_next_run_recovers(live, w
 def test_a_reader_never_sees_part_of_a_publish(live, published, republish):
     expected = live_lists(published)
     with ThreadPoolExecutor() as pool:
-        publishing = pool.submit(lambda: [republish(live, keep=40) for _ in range(30)])
-        while not publishing.done():
+        writer = pool.submit(lambda: [republish(live, keep=40) for _ in range(30)])
+        while not writer.done():
             assert live_lists(published).equals(expected)
             assert len(versions.read_lists(live, versions.live(live))) == len(expected)
-    assert versions.live(live) == publishing.result()[-1]
+    assert versions.live(live) == writer.result()[-1]
 
 
 def test_a_second_writer_waits_for_the_first(live, published):
@@ -185,7 +185,7 @@ def test_an_acceptance_outlasts_a_refused_selection_but_not_a_rollback(live, log
     assert not materialize(select=["ratings"]).success
     assert "The next run reads" in dict(loose_ends(live))["Source"]
     accept_log("")
-    republish(live, origin=origin)
+    republish(live, fingerprint=origin.fingerprint)
     assert is_accepted(live, origin)
     roll_back()
     assert not validate(half).passed

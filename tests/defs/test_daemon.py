@@ -9,8 +9,8 @@ import dagster as dg
 from steamrec_dagster.store import runs, versions
 from steamrec_dagster.store.root import Store
 from tests.driving import BIN, variables, write_log
-from tests.operating.logs import cut_short, grown
-from tests.operating.servers import eventually, service
+from tests.logs import cut_short, grown
+from tests.servers import eventually, service
 
 WORKSPACE = Path(__file__).parents[2] / "workspace.yaml"
 CONFIG = """

@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
+import fsspec
 import pytest
 
 PATIENCE = 240
@@ -90,3 +91,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def use_s3_at(port):
+    os.environ.update(
+        AWS_ENDPOINT_URL=f"http://127.0.0.1:{port}",
+        AWS_ACCESS_KEY_ID="id",
+        AWS_SECRET_ACCESS_KEY="key",
+        AWS_EC2_METADATA_DISABLED="true",
+    )
+    fsspec.get_filesystem_class("s3").clear_instance_cache()  # Clients remember their endpoint.

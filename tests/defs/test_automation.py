@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -15,11 +16,12 @@ from steamrec_dagster.defs import automation
 from steamrec_dagster.defs.assets import events as log_assets
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import load_settings
+from steamrec_dagster.sources.listing import state_by_content
 from steamrec_dagster.store import runs, source, versions
 from steamrec_dagster.store.lock import FileLock
 from steamrec_dagster.store.root import now
 from tests.driving import materialize, variables, write_log
-from tests.operating.logs import cut_short, grown
+from tests.logs import cut_short, grown
 
 GATE = ["raw_events", "clean_events"]
 
@@ -118,7 +120,7 @@ def test_idle_ticks_take_no_lock_and_the_sensor_reads_a_source_once(daemon, expo
     daemon.sensor()
     monkeypatch.delattr(FileLock, "held")
     assert "unchanged" in daemon.schedule()
-    monkeypatch.delattr(automation, "survey")
+    monkeypatch.delattr(automation, "state_by_content")
     assert "unchanged" in daemon.sensor()
     assert "Undelivered alerts: 0" in daemon.watchdog()
 
@@ -188,7 +190,7 @@ def test_a_file_that_is_being_written_is_not_read_half(daemon, export, log, live
 
 def test_a_tick_does_not_undo_a_rollback(daemon, export, log, live, republish):
     write_log(grown(log), export)
-    republish(live, cache_key=daemon.schedule().tags["steamrec/cache_key"])
+    republish(live, fingerprint=state_by_content(str(export), None, load_settings()).fingerprint)
     roll_back()
     assert "rolled back" in daemon.schedule()
     assert "rolled back" in daemon.sensor()
@@ -218,10 +220,10 @@ def test_a_run_that_never_started_does_not_stop_the_schedule_for_good(daemon, ex
 
 
 def test_a_stale_source_is_told_once(daemon, export, live, webhook):
-    live.update(changed_at=now() - timedelta(hours=71))
+    live.save_state(replace(live.state(), changed_at=now() - timedelta(hours=71)))
     daemon.watchdog()
     assert not webhook.received
-    live.update(changed_at=now() - timedelta(hours=73))
+    live.save_state(replace(live.state(), changed_at=now() - timedelta(hours=73)))
     daemon.watchdog()
     daemon.watchdog()
     materialize(select=["raw_events"])

@@ -12,8 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 from steamrec_dagster.store import runs, versions
 from steamrec_dagster.store.root import Store
 from tests.driving import BIN, steamrec, write_log
-from tests.operating.logs import cut_short
-from tests.operating.servers import PATIENCE, eventually, free_ports, graphql, program, service
+from tests.logs import cut_short
+from tests.servers import PATIENCE, eventually, free_ports, graphql, program, service
 
 ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 

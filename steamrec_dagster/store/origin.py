@@ -1,0 +1,13 @@
+"""Which log a stored thing was made from."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Origin:
+    source: str
+    """Where the log was read, without credentials."""
+    fingerprint: str
+    """A hash of the content of the log and its catalogue."""
+    synthetic: bool
+    """Whether the log is the bundled sample."""

@@ -22,7 +22,8 @@ from steamrec_dagster.validation.source import source_is_fresh
 
 def _describe_source(raw: RawEvents, run: Run) -> dict[str, Any]:
     notes = {"notes": " ".join(raw.notes)} if raw.notes else {}
-    return {"source": run.origin.source, "fingerprint": raw.fingerprint, "files": len(raw.files), **notes}
+    source = {"source": run.origin.source, "fingerprint": raw.fingerprint, "files": len(raw.files)}
+    return {"dagster/row_count": raw.records, **source, **notes}
 
 
 def _describe_quarantine(quarantined: pd.DataFrame, run: Run) -> dict[str, Any]:

@@ -6,6 +6,7 @@ only on the id and the seed, so nearly the same data is held out, batched and in
 
 import numpy as np
 import pandas as pd
+import xxhash
 
 FLOAT_BITS = 53  # A float64 holds an integer of this many bits exactly.
 
@@ -17,8 +18,8 @@ def hash_ids(ids: pd.Index) -> np.ndarray:
 
 def uniform(keys: np.ndarray, *seed: int | str) -> np.ndarray:
     """(keys,) A number in [0, 1) for each key. Each `seed`, such as `0, "test"`, gives other numbers."""
-    salt = hash_ids(pd.Index(["/".join(map(str, seed))]))
-    bits = pd.util.hash_array(keys ^ salt)
+    salt = xxhash.xxh64_intdigest("/".join(map(str, seed)).encode())
+    bits = pd.util.hash_array(keys ^ np.uint64(salt))
     return np.asarray((bits >> (64 - FLOAT_BITS)) / 2**FLOAT_BITS)
 
 

@@ -23,10 +23,12 @@ class TrainingData:
     games: pd.DataFrame
     """The `GAMES` table. Its first rows are the columns of `interactions`."""
     settings: PipelineConfig
+    is_whole_log: bool = False
+    """False for a split's training rows. A model that is fitted to those is measured, and never published."""
 
     @classmethod
     def from_tables(cls, ratings: pd.DataFrame, games: pd.DataFrame, settings: PipelineConfig) -> Self:
-        return cls(InteractionMatrix.from_ratings(ratings), games, settings)
+        return cls(InteractionMatrix.from_ratings(ratings), games, settings, is_whole_log=True)
 
     @property
     def seed(self) -> int:

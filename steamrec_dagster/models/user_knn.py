@@ -17,7 +17,7 @@ class UserKnnConfig(ModelConfig):
     """How many of the most similar users have a say."""
     sharpness: PositiveFloat = tunable(2, step=1.5)
     """A neighbour counts by this power of their cosine similarity."""
-    pool_size: PositiveInt = 8_000
+    pool_size: PositiveInt = 4_000
     """Neighbours are sought in a sample of this many users."""
 
 

@@ -59,5 +59,7 @@ class HybridConfig(ModelConfig):
     """With fewer, there is no re-ranker, and the first stage ranks alone."""
     max_holdouts: PositiveInt = 4
     """How many times the training data may be held out to gather the examples."""
+    max_trial_holdouts: PositiveInt = 2
+    """The same for a model that is only measured. It scores about 0.002 lower, in half the time."""
     new_user_share: float = Field(0.1, ge=0, le=1)
     """The share of examples whose account age is hidden, so that new users are served too."""

@@ -30,7 +30,8 @@ def gather_examples(config: HybridConfig, data: TrainingData, resembles: sparse.
     eligible = np.flatnonzero(interactions.per_user(interactions.played) >= MIN_PLAYED)
     if len(eligible) < config.min_examples:
         return None
-    folds = range(min(config.max_holdouts, math.ceil(config.examples / len(eligible))))
+    most = config.max_holdouts if data.is_whole_log else config.max_trial_holdouts
+    folds = range(min(most, math.ceil(config.examples / len(eligible))))
     per_fold = parallel_map(_examples_of_fold, folds, eligible, config, data, resembles)
     examples = Examples.concat([block for blocks in per_fold for block in blocks])
     return examples if len(examples.keys) >= config.min_examples else None

@@ -20,12 +20,11 @@ from rich.table import Table
 
 from benchmarks.faults import FAULTS, HARMLESS, to_bytes
 from steamrec_dagster import sample
+from steamrec_dagster.data.events import clean_rows, read_events
 from steamrec_dagster.data.interactions import to_interactions
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.quarantine import clean_rows
-from steamrec_dagster.sources.reader import read_events
 from steamrec_dagster.validation.finding import Finding
 from steamrec_dagster.validation.suite import ACCEPTABLE, check_log
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from benchmarks.files import CATALOG, LOG
 from steamrec_dagster.data.cooccurrence import companions
+from steamrec_dagster.data.events import clean_rows, read_events
 from steamrec_dagster.data.games import describe_games
 from steamrec_dagster.data.indexes import index_games, index_users
 from steamrec_dagster.data.interactions import to_interactions
@@ -16,8 +17,6 @@ from steamrec_dagster.data.stars import add_stars
 from steamrec_dagster.models.base import Training
 from steamrec_dagster.models.ranking import top_k
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.quarantine import clean_rows
-from steamrec_dagster.sources.reader import read_events
 
 DEPTH = 50
 

@@ -13,13 +13,13 @@ import pandas as pd
 from pandera.pandas import DataFrameSchema
 
 from steamrec_dagster import schemas
+from steamrec_dagster.data.events import RawEvents, clean_rows
 from steamrec_dagster.data.games import describe_games
 from steamrec_dagster.data.identity import with_current_ids
 from steamrec_dagster.data.interactions import to_interactions
 from steamrec_dagster.data.stars import add_stars, rate_like_the_textbook
 from steamrec_dagster.settings import Settings
-from steamrec_dagster.sources.quarantine import clean_rows
-from steamrec_dagster.sources.reader import RawEvents, read_catalog
+from steamrec_dagster.sources.catalog import read_catalog
 from steamrec_dagster.sources.schemas import CLEAN_EVENTS
 from steamrec_dagster.store.acceptance import baseline_tables, is_accepted
 from steamrec_dagster.store.origin import Origin

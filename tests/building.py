@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from steamrec_dagster.data.events import clean_rows, events_from_frame
 from steamrec_dagster.data.games import describe_games
 from steamrec_dagster.data.indexes import index_games, index_users
 from steamrec_dagster.data.interactions import to_interactions
@@ -13,9 +14,8 @@ from steamrec_dagster.data.stars import add_stars
 from steamrec_dagster.models.base import TrainingData
 from steamrec_dagster.schemas import GAMES, INTERACTIONS
 from steamrec_dagster.settings import PipelineConfig
+from steamrec_dagster.sources.catalog import read_catalog
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.quarantine import clean_rows
-from steamrec_dagster.sources.reader import events_from_frame, read_catalog
 
 
 @dataclass

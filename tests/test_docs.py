@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from steamrec_dagster.evaluation.tuning import tune
 from steamrec_dagster.settings import Settings
+from steamrec_dagster.validation import registry
 from steamrec_dagster.validation.suite import LOG_CHECKS
 from tests.driving import BIN
 
@@ -64,11 +64,10 @@ def test_the_usage_page_runs_on_the_sample():
     assert len(pd.read_csv("lists.csv")) == 1_200 * 20
 
 
-def test_the_example_family_can_be_tuned(sample):
-    example = {"__name__": __name__}
-    exec(blocks("docs/architecture.md", "python"), example)
-    split = sample.split()
-    assert len(tune(example["Devotion"](), sample.training(split.train), split.validation).trials) > 1
+def test_the_example_check_blocks_a_small_log(monkeypatch):
+    monkeypatch.setattr(registry, "CHECKS", {})
+    exec(blocks("docs/architecture.md", "python"), {})
+    assert registry.CHECKS["enough_users"].run({"interactions": pd.DataFrame({"user_id": ["1"]})}).blocks
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from upath import UPath
 from steamrec_dagster.evaluation.choice import BASELINE
 from steamrec_dagster.report import plots
 from steamrec_dagster.report.evidence import Evidence
-from steamrec_dagster.sources.quarantine import reason_counts
 from steamrec_dagster.store import versions
 from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.rows import reason_counts
 
 EXAMPLE_ROWS = 3
 INDEXES = {"users": "user_index", "games": "game_index"}

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from steamrec_dagster.data.events import RawEvents, events_from_frame, read_events
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.parallel import cluster
 from steamrec_dagster.settings import Settings, load_settings, reveal
-from steamrec_dagster.sources.reader import RawEvents, events_from_frame, read_events
 from steamrec_dagster.steps import DATA_STEPS, CleanEvents, StepContext
 from steamrec_dagster.store import versions
 from steamrec_dagster.store.root import open_store
@@ -79,7 +79,7 @@ def validate(
         clean=clean.events,
         quarantined=raw.rejected,
         findings=findings,
-        rows_read=len(raw.rows),
+        rows_read=raw.records,
         users=clean.interactions["user_id"].nunique(),
         games=clean.interactions["game_id"].nunique(),
         hours=round(float(clean.interactions["hours"].sum()), 6),

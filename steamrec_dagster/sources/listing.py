@@ -56,10 +56,6 @@ def state_by_listing(source: str, catalog: str | None) -> SourceState:
     return SourceState(listing if len(times) == len(files) else "", max(times, default=None))
 
 
-Survey = SourceState
-survey = state_by_content
-
-
 def fingerprint(digests: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(sorted(digests)).encode()).hexdigest()
 

@@ -2,8 +2,6 @@
 
 from pandera.pandas import Check, Column, DataFrameSchema
 
-from steamrec_dagster.sources.values import NO_VALUE as NO_VALUE
-
 _FILE = Column("category", description="The file that holds the row.")
 _LINE = "Its line; in Parquet and JSON, its position from 1."
 

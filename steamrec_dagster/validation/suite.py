@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from steamrec_dagster.data.events import RawEvents
 from steamrec_dagster.settings import Settings
-from steamrec_dagster.sources.reader import RawEvents
 from steamrec_dagster.validation.export.suite import EXPORT_CHECKS, check_export
 from steamrec_dagster.validation.finding import Finding
 from steamrec_dagster.validation.rows import ROW_CHECKS

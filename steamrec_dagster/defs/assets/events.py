@@ -7,16 +7,16 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from steamrec_dagster.data.events import RawEvents, read_events
 from steamrec_dagster.defs import metadata
 from steamrec_dagster.defs.gate import gated, input_types_of
 from steamrec_dagster.lifecycle import Run
-from steamrec_dagster.sources.quarantine import reason_counts
-from steamrec_dagster.sources.reader import RawEvents, read_events
 from steamrec_dagster.sources.schemas import QUARANTINED_EVENTS, RAW_EVENTS
 from steamrec_dagster.steps import DATA_STEPS, Checked, Step, StepContext
 from steamrec_dagster.store.cache_key import cache_key
 from steamrec_dagster.store.root import now
 from steamrec_dagster.store.source import origin_of, remember, wait_until_settled
+from steamrec_dagster.validation.rows import reason_counts
 from steamrec_dagster.validation.source import source_is_fresh
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from steamrec_dagster.sources.schemas import NO_VALUE
+from steamrec_dagster.sources.values import NO_VALUE
 from steamrec_dagster.titles import APP_PREFIX, match_key
 from steamrec_dagster.validation.export.comparison import Comparison
 from steamrec_dagster.validation.export.hours import unit_error

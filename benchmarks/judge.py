@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.files import CATALOG, LOG
-from steamrec_dagster.data.cooccurrence import companions
+from steamrec_dagster.data.cooccurrence import find_add_ons
 from steamrec_dagster.data.events import clean_rows, read_events
 from steamrec_dagster.data.games import describe_games
 from steamrec_dagster.data.indexes import index_games, index_users
@@ -14,32 +14,43 @@ from steamrec_dagster.data.interactions import to_interactions
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.data.split import hold_out
 from steamrec_dagster.data.stars import add_stars
-from steamrec_dagster.models.base import Training
+from steamrec_dagster.models.base import TrainingData
 from steamrec_dagster.models.ranking import top_k
+from steamrec_dagster.settings import PipelineConfig
+from steamrec_dagster.sources.catalog import read_catalog
 from steamrec_dagster.sources.options import ReadOptions
 
 DEPTH = 50
+CUTOFF = 10
 
 
 class Log:
-    """Clean events, numbered."""
+    """Clean events, and the tables that are made of them."""
 
-    def __init__(self, events, catalog):
-        ratings = add_stars(to_interactions(events))
-        self.events, self.raw_catalog = events, catalog
-        self.users, self.games = index_users(ratings), index_games(ratings)
-        self.interactions = InteractionMatrix.of(ratings, self.users, self.games)
-        self.catalog = describe_games(self.games, catalog)
+    def __init__(self, events, store_catalog):
+        self.events = events
+        self.store_catalog = store_catalog
+        self.ratings = add_stars(to_interactions(events))
+        self.users = index_users(self.ratings)
+        self.games = index_games(self.ratings)
+        self.interactions = InteractionMatrix.from_ratings(self.ratings)
+        self.catalog = describe_games(self.ratings, store_catalog)
 
     @classmethod
     def read(cls, folder):
-        raw = read_events(str(folder / LOG), str(folder / CATALOG), ReadOptions())
-        return cls(clean_rows(raw), raw.catalog)
+        """The real log, with its catalogue."""
+        return cls.from_file(folder / LOG, str(folder / CATALOG))
 
-    def training(self, **options):
-        return Training(self.interactions, self.catalog, **options)
+    @classmethod
+    def from_file(cls, path, catalog=None):
+        options = ReadOptions()
+        return cls(clean_rows(read_events(str(path), None, options)), read_catalog(None, catalog, options))
+
+    def training(self, **settings):
+        return TrainingData.from_tables(self.ratings, self.catalog, PipelineConfig(**settings))
 
     def named(self, users, games):
+        """Ids and titles from numbers."""
         return pd.DataFrame(
             {"user_id": self.users["user_id"].array[users], "game": self.games["game"].array[games]}
         )
@@ -47,61 +58,60 @@ class Log:
     def lists(self, users, games):
         """From (users,) and (users, k) numbers."""
         k = games.shape[1]
-        return self.named(np.repeat(users, k), games.ravel()).assign(
-            rank=np.tile(np.arange(k) + 1, len(users))
-        )
+        ranks = np.tile(np.arange(k) + 1, len(users))
+        return self.named(np.repeat(users, k), games.ravel()).assign(rank=ranks)
 
 
 @dataclass
 class Judge:
     train: Log
-    wanted: pd.DataFrame
+    ground_truth: pd.DataFrame
     hidden: pd.DataFrame
 
     @staticmethod
     def hold_out(log, seed):
-        pairs, lots = log.interactions, np.zeros(len(log.interactions.games))
+        pairs = log.interactions
         played = np.flatnonzero(pairs.played)
-        lots[played[np.random.RandomState(seed).permutation(len(played))]] = np.arange(len(played)) / len(
-            played
-        )
-        return hold_out(pairs, lots, companions(pairs))
+        priority = np.zeros(len(pairs.games))
+        priority[played] = np.argsort(np.random.RandomState(seed).permutation(len(played)))
+        return hold_out(pairs, priority, find_add_ons(pairs))
 
     @classmethod
     def of(cls, log, seed):
+        """Holds out a fifth of each user's played games, at random."""
         rest, holdout = cls.hold_out(log, seed)
-        judged = np.flatnonzero(np.isin(log.interactions.cohort, holdout.history.cohort))
+        judged = np.flatnonzero(np.isin(log.interactions.user_keys, holdout.history.user_keys))
         events = log.events.astype({"user_id": "str", "game": "str"}).merge(log.named(rest.users, rest.games))
-        answers = (
-            log.named(judged[part.users], part.games) for part in (holdout.ground_truth, holdout.hidden)
+        return cls(
+            train=Log(events.astype(log.events.dtypes.astype(str).to_dict()), log.store_catalog),
+            ground_truth=log.named(judged[holdout.ground_truth.users], holdout.ground_truth.games),
+            hidden=log.named(judged[holdout.hidden.users], holdout.hidden.games),
         )
-        return cls(Log(events, log.raw_catalog), *answers)
 
     @property
     def users(self):
-        return np.flatnonzero(self.train.users["user_id"].isin(self.wanted["user_id"]))
+        return np.flatnonzero(self.train.users["user_id"].isin(self.ground_truth["user_id"]))
 
     def write(self, path):
-        self.train.events.drop(columns="liked").assign(unused=0).to_csv(path, header=False, index=False)
+        """The training rows, in the layout of the real log."""
+        rows = self.train.events[["user_id", "game", "action", "value"]]
+        rows.assign(unused=0).to_csv(path, header=False, index=False)
         return path
 
     def score(self, lists):
         """NDCG@10 and Recall@10. Hidden add-ons are passed over: they are neither hits nor misses."""
-        ranked = (
-            lists[["user_id", "game", "rank"]].sort_values("rank").merge(self.hidden, "left", indicator=True)
-        )
-        ranked = ranked[ranked["_merge"] == "left_only"]
-        ranked = (
-            ranked.assign(place=ranked.groupby("user_id").cumcount()).query("place < 10").merge(self.wanted)
-        )
-        wanted, gains = self.wanted.groupby("user_id").size(), 1 / np.log2(np.arange(10) + 2)
-        found = pd.Series(gains[ranked["place"]]).groupby(ranked["user_id"]).agg(["sum", "size"])
-        found = found.reindex(wanted.index, fill_value=0)
-        ideal = gains.cumsum()[wanted.clip(upper=10) - 1]
-        return {"NDCG@10": (found["sum"] / ideal).mean(), "Recall@10": (found["size"] / wanted).mean()}
+        ranked = lists[["user_id", "game", "rank"]].sort_values("rank")
+        ranked = ranked.merge(self.hidden, "left", indicator=True).query("_merge == 'left_only'")
+        ranked = ranked.assign(place=ranked.groupby("user_id").cumcount())
+        hits = ranked[ranked["place"] < CUTOFF].merge(self.ground_truth)
+
+        discounts = 1 / np.log2(np.arange(CUTOFF) + 2)
+        relevant = self.ground_truth.groupby("user_id").size()
+        gains = pd.Series(discounts[hits["place"]]).groupby(hits["user_id"]).agg(["sum", "size"])
+        gains = gains.reindex(relevant.index, fill_value=0)
+        ideal = discounts.cumsum()[relevant.clip(upper=CUTOFF) - 1]
+        return {"NDCG@10": (gains["sum"] / ideal).mean(), "Recall@10": (gains["size"] / relevant).mean()}
 
     def score_model(self, model):
-        users = self.users
-        return self.score(
-            self.train.lists(users, top_k(model, self.train.interactions.take(users), DEPTH).games)
-        )
+        rankings = top_k(model, self.train.interactions.take(self.users), DEPTH)
+        return self.score(self.train.lists(self.users, rankings.games))

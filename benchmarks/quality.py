@@ -9,20 +9,21 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 from optuna.trial import FixedTrial
-from steamrec_dagster.models.signals import GROUPS
 
 from benchmarks import peers, repairs
 from benchmarks.files import CATALOG
 from benchmarks.judge import DEPTH, Judge, Log
+from steamrec_dagster.evaluation.leaderboard import Evaluation
+from steamrec_dagster.models.registry import build_model
 from steamrec_dagster.store import outputs, versions
 from steamrec_dagster.store.root import Store
 
 TUNING_SEED = 100
+SMALL_HEAD = 600
 
 
 def publish(log, catalog, store):
@@ -45,20 +46,30 @@ def contest(judge, data, tuned, folder, *, parts):
     estimate = versions.live(store).metrics
     for name, prefix in [("its own estimate", ""), ("its own estimate of popularity", "popularity ")]:
         yield name, {"NDCG@10": estimate[f"{prefix}ndcg@10"], "Recall@10": estimate[f"{prefix}recall@10"]}
-    recipes, training = outputs.get(store, "evaluation_report").recipes, judge.train.training()
-    hybrid = recipes.pop("hybrid")
-    for name, recipe in recipes.items():
-        yield f"{name} alone", judge.score_model(recipe.fit(training))
-    if not parts:
-        return
-    whole = hybrid.fit(training)
-    yield "hybrid", judge.score_model(whole)
-    yield "hybrid without its network", judge.score_model(replace(whole, layers=[]))
-    for group in GROUPS:
-        fewer = replace(hybrid, groups=[other for other in GROUPS if other != group])
-        yield f"hybrid without {group}", judge.score_model(fewer.fit(training))
-    for name, recipe in [("hybrid", hybrid), ("ease", recipes["ease"])]:
-        yield f"{name} with a head of 600", judge.score_model(recipe.fit(judge.train.training(max_head=600)))
+    specs = outputs.get(store, "evaluation_report", Evaluation).specs
+    for family, spec in specs.items():
+        if family != "hybrid":
+            yield f"{family} alone", judge.score_model(fitted(spec, judge))
+    if parts:
+        yield from ablations(specs, judge)
+
+
+def fitted(spec, judge, changes=None, **settings):
+    return build_model(spec.family, spec.parameters | (changes or {})).fit(judge.train.training(**settings))
+
+
+def ablations(specs, judge):
+    """What each part of the hybrid, the size of the head and each repair of the textbook is worth."""
+    hybrid = fitted(specs["hybrid"], judge)
+    yield "hybrid", judge.score_model(hybrid)
+    for group in dict.fromkeys(name.split(".")[0] for name in hybrid.feature_names):
+        without = fitted(specs["hybrid"], judge, {"features": {"without": [group]}})
+        yield f"hybrid without {group}", judge.score_model(without)
+    hybrid.reranker = None
+    yield "hybrid without its network", judge.score_model(hybrid)
+    for family in ("hybrid", "ease"):
+        model = fitted(specs[family], judge, max_head_games=SMALL_HEAD)
+        yield f"{family} with a head of {SMALL_HEAD}", judge.score_model(model)
     for name, options in repairs.VARIANTS.items():
         yield name, repairs.score(judge, **options)
 
@@ -71,7 +82,8 @@ def main():
     parser.add_argument("--parts", action="store_true", help="also what each part and each repair is worth")
     arguments = parser.parse_args()
 
-    log, results = Log.read(arguments.data), defaultdict(list)
+    log = Log.read(arguments.data)
+    results = defaultdict(list)
     tuning = Judge.of(log, TUNING_SEED)
     tuned = {name: peers.tune(peer, tuning, arguments.trials) for name, peer in peers.PEERS.items()}
     for name, study in tuned.items():

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, Self, get_type_hints
 
+import numpy as np
 import torch
 from pydantic import ValidationError
 
@@ -49,8 +50,11 @@ class Model(ABC):
         """Learn from `data`, and keep the result in attributes."""
 
     @abstractmethod
-    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
-        """(users, games) Finite float32 scores, the higher the better. The caller may overwrite them."""
+    def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:
+        """(users, len(games)) Finite float32 scores of the games with these numbers; higher is better.
+
+        The caller may overwrite the result.
+        """
 
     @abstractmethod
     def state_dict(self) -> StateDict:

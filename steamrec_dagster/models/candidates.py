@@ -26,6 +26,11 @@ class CandidateFilter:
         listable = (interactions.players > 0) & games["is_game"].to_numpy() & ~is_test_build
         return cls(listable, games["series"].to_numpy(), games["edition"].to_numpy())
 
+    @property
+    def games(self) -> np.ndarray:
+        """The numbers of the listable games. Only these are scored."""
+        return np.flatnonzero(self.listable)
+
     def state_dict(self) -> StateDict:
         return {"listable": self.listable, "series": self.series, "edition": self.edition}
 

@@ -107,7 +107,8 @@ class Champion:
 
     def recommend(self, interactions: InteractionMatrix, logged_games: pd.DataFrame, k: int) -> pd.DataFrame:
         """The columns of `RECOMMENDATIONS`, but with `user`, a row of `interactions`, for the id."""
-        parts = list(parallel_map(_list_block, in_blocks(interactions), self.model, self.item_model, k))
+        blocks = in_blocks(self.model.candidates, interactions)
+        parts = list(parallel_map(_list_block, blocks, self.model, self.item_model, k))
         lengths = np.concatenate([lengths for lengths, _ in parts])
         lists = pd.concat([rows for _, rows in parts], ignore_index=True)
         lists.insert(0, "user", np.repeat(np.arange(len(interactions), dtype=np.int32), lengths))

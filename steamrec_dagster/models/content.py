@@ -47,15 +47,17 @@ class Content(Model):
         self.features = content_features(data.logged_games, self.config)
         self.prior = (data.interactions.players + 1) ** self.config.popularity_power
 
-    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
+    def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:
         profiles = self.config.confidence(interactions) @ self.features
-        similarity = cosine_similarity(profiles, self.features)
-        return (similarity + self.config.base_similarity) * to_tensor(self.prior)
+        similarity = cosine_similarity(profiles, self.features[games])
+        return (similarity + self.config.base_similarity) * to_tensor(self.prior[games])
 
     def neighbours(self, k: int) -> sparse.csr_array:
         """(games, games) From each game to the k listable games that are most like it."""
-        n_games = self.features.shape[0]
-        parts = parallel_map(_nearest, blocks(n_games, n_games), self.features, self.candidates.listable, k)
+        targets = self.candidates.games
+        parts = parallel_map(
+            _nearest, blocks(self.features.shape[0], len(targets)), self.features, targets, k
+        )
         return sparse.vstack(list(parts), format="csr")
 
     def state_dict(self) -> StateDict:
@@ -100,7 +102,9 @@ def _tf_idf(tokens: pd.Series) -> sparse.csr_array:
     return normalize_rows(matrix)
 
 
-def _nearest(rows: np.ndarray, features: sparse.csr_array, listable: np.ndarray, k: int) -> sparse.csr_array:
-    similarity = cosine_similarity(features[rows], features) * to_tensor(listable)
-    similarity[np.arange(len(rows)), rows] = 0
-    return sparse_top_k(similarity, k)
+def _nearest(rows: np.ndarray, features: sparse.csr_array, targets: np.ndarray, k: int) -> sparse.csr_array:
+    similarity = cosine_similarity(features[rows], features[targets])
+    similarity[to_tensor(rows[:, None] == targets)] = 0
+    nearest = sparse_top_k(similarity, k)
+    parts = (nearest.data, targets[nearest.indices].astype(np.int32), nearest.indptr)
+    return sparse.csr_array(parts, shape=(len(rows), features.shape[0]))

@@ -21,6 +21,7 @@ from steamrec_dagster.models.tensors import (
     positions_in,
     scale_columns,
     scale_rows,
+    select_columns,
     sparse_matmul,
     to_dense,
     to_tensor,
@@ -76,11 +77,11 @@ class Ease(Model):
             confidence, self.head, diagonal, data.candidates.listable, config.tail_links
         )
 
-    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
+    def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:
         confidence = self.config.confidence(interactions)
         head_scores = sparse_matmul(confidence[:, self.head], to_tensor(self.weights))
-        scores = to_dense(confidence @ self.tail_weights)
-        return scores.scatter_add_(1, to_tensor(self.targets).expand_as(head_scores), head_scores)
+        scores = select_columns(head_scores, self._column_of_game[games], missing=0)
+        return scores.add_(to_dense(confidence @ self.tail_weights[:, games]))
 
     def weight(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """(n,) How much each source game speaks for the target beside it."""

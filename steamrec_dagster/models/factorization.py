@@ -18,7 +18,14 @@ from steamrec_dagster.data.split import mark_add_ons
 from steamrec_dagster.models.arrays import StateDict
 from steamrec_dagster.models.base import Model, ModelConfig, TrainingData, register_model, tunable
 from steamrec_dagster.models.gradient_descent import MASKED_LOGIT, TrainingSchedule, train
-from steamrec_dagster.models.tensors import positions_in, scale_columns, scale_rows, sparse_matmul, to_tensor
+from steamrec_dagster.models.tensors import (
+    positions_in,
+    scale_columns,
+    scale_rows,
+    select_columns,
+    sparse_matmul,
+    to_tensor,
+)
 
 INITIAL_RANGE = 0.09  # Embeddings start between minus this and this.
 PRIOR_PLAYERS = 0.1  # Keeps the first bias of an unplayed game finite.
@@ -103,12 +110,12 @@ class Factorization(Model):
         self.losses = train(optimizer, batch_loss, examples.user_keys, self.config.schedule, data.seed)
 
     @torch.no_grad()
-    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
+    def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:
         """The log of each game's probability."""
         lowest = self.config.min_log_probability
         log_probability = self.network(interactions).log_softmax(dim=1).clamp_(min=lowest)
-        scores = torch.full((len(interactions), interactions.n_games), lowest)
-        return scores.index_copy_(1, to_tensor(self.head), log_probability)
+        columns = positions_in(self.head, interactions.n_games)[games]
+        return select_columns(log_probability, columns, missing=lowest)
 
     @property
     def game_embeddings(self) -> np.ndarray:

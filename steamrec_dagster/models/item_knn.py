@@ -43,8 +43,8 @@ class ItemKnn(Model):
         user_to_game = scale_columns(user_to_game, targets)
         self.weights = strongest_links(game_to_user, user_to_game, self.config.neighbours)
 
-    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
-        return to_dense(self.config.confidence(interactions) @ self.weights)
+    def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:
+        return to_dense(self.config.confidence(interactions) @ self.weights[:, games])
 
     def state_dict(self) -> StateDict:
         return {"weights": self.weights}

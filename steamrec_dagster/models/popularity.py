@@ -20,8 +20,8 @@ class Popularity(Model):
     def _fit(self, data: TrainingData) -> None:
         self.scores = chart_scores(data.interactions.players)
 
-    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
-        return to_tensor(self.scores).repeat(len(interactions), 1)
+    def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:
+        return to_tensor(self.scores[games]).repeat(len(interactions), 1)
 
     def state_dict(self) -> StateDict:
         return {"scores": self.scores}

@@ -12,7 +12,7 @@ from steamrec_dagster.data.cooccurrence import blocks
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.models.base import Model
 from steamrec_dagster.models.candidates import CandidateFilter
-from steamrec_dagster.models.tensors import to_tensor
+from steamrec_dagster.models.tensors import positions_in
 from steamrec_dagster.parallel import parallel_map
 
 MAX_PER_SERIES = 3
@@ -37,48 +37,48 @@ class Rankings:
 
 def top_k(model: Model, interactions: InteractionMatrix, k: int, *exclude: InteractionMatrix) -> Rankings:
     """The best k listable games for each user, without those that they own or have in `exclude`."""
-    parts = list(parallel_map(rank_block, in_blocks(interactions, *exclude), model, k))
+    parts = list(parallel_map(rank_block, in_blocks(model.candidates, interactions, *exclude), model, k))
     return Rankings(
         games=np.concatenate([part.games for part in parts]),
         scores=np.concatenate([part.scores for part in parts]),
     )
 
 
-def in_blocks(
-    interactions: InteractionMatrix, *others: InteractionMatrix
-) -> Iterator[list[InteractionMatrix]]:
+def in_blocks(candidates: CandidateFilter, *matrices: InteractionMatrix) -> Iterator[list[InteractionMatrix]]:
     """The same rows of each matrix, a block of users at a time."""
-    for users in blocks(len(interactions), interactions.n_games):
-        yield [matrix.take(users) for matrix in (interactions, *others)]
+    for users in blocks(len(matrices[0]), len(candidates.games)):
+        yield [matrix.take(users) for matrix in matrices]
 
 
 @torch.inference_mode()
 def rank_block(block: list[InteractionMatrix], model: Model, k: int) -> Rankings:
     """`block` holds the users' libraries, and then whatever else is excluded."""
     libraries = block[0]
-    scores = mask_excluded(model.score(libraries), model.candidates, *block)
+    games = model.candidates.games
+    if not len(games):
+        return Rankings(np.zeros((len(libraries), 0), np.int32), np.zeros((len(libraries), 0), np.float32))
+    scores = mask_excluded(model.score(libraries, games), games, *block)
     return rank(scores, model.candidates, k, owned=(libraries.users, libraries.games))
 
 
-def mask_excluded(
-    scores: torch.Tensor, candidates: CandidateFilter, *exclude: InteractionMatrix
-) -> torch.Tensor:
-    """Set what may not be listed to minus infinity, in place."""
-    scores += to_tensor(np.where(candidates.listable, 0, -np.inf).astype(np.float32))
+def mask_excluded(scores: torch.Tensor, games: np.ndarray, *exclude: InteractionMatrix) -> torch.Tensor:
+    """In the (users, len(games)) scores, set the excluded pairs to minus infinity, in place."""
     for pairs in exclude:
-        scores.numpy()[pairs.users, pairs.games] = -np.inf
+        columns = positions_in(games, pairs.n_games)[pairs.games]
+        is_scored = columns >= 0
+        scores.numpy()[pairs.users[is_scored], columns[is_scored]] = -np.inf
     return scores
 
 
 def rank(
     scores: torch.Tensor, candidates: CandidateFilter, k: int, *, owned: tuple[np.ndarray, np.ndarray]
 ) -> Rankings:
-    """From (users, games) scores, and the user and the game of each pair that is `owned`.
+    """From the (users, listable games) scores, and the user and the game of each pair that is `owned`.
 
     A second edition of a game that is owned or listed is demoted, and so is a series' fourth game.
     """
     top = scores.topk(min(k + RESERVES, scores.shape[1]))
-    games = top.indices.int().numpy()
+    games = candidates.games[top.indices.numpy()].astype(np.int32)
     values = top.values.numpy()
 
     editions = candidates.edition[games]

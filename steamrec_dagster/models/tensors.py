@@ -65,3 +65,9 @@ def positions_in(games: np.ndarray, n_games: int) -> np.ndarray:
     positions = np.full(n_games, -1)
     positions[games] = np.arange(len(games))
     return positions
+
+
+def select_columns(block: torch.Tensor, columns: np.ndarray, missing: float) -> torch.Tensor:
+    """(n, len(columns)) `block[:, columns]`, with `missing` for a column of -1."""
+    padded = functional.pad(block, (1, 0), value=missing)
+    return padded.gather(1, to_tensor(columns + 1).expand(len(block), -1))

@@ -39,11 +39,11 @@ class UserKnn(Model):
         self.profiles = sparse.csr_array(normalize_rows(self.config.confidence(pool)).T)
         self.plays = self.config.confidence(pool.keep(pool.played))
 
-    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
+    def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:
         similarity = to_dense(normalize_rows(self.config.confidence(interactions)) @ self.profiles)
         neighbours = sparse_top_k(similarity, self.config.neighbours)
         neighbours.data **= self.config.sharpness
-        return to_dense(neighbours @ self.plays)
+        return to_dense(neighbours @ self.plays[:, games])
 
     def state_dict(self) -> StateDict:
         return {"profiles": self.profiles, "plays": self.plays}

@@ -87,7 +87,7 @@ class Scorer:
     ) -> pd.DataFrame:
         scores = np.where(candidates.listable, scores, -np.inf).astype(np.float32)
         scores[owned] = -np.inf
-        lists = rank(to_tensor(scores[None]), candidates, k, owned=(np.zeros_like(owned), owned))
+        lists = rank(to_tensor(scores[None, candidates.games]), candidates, k, owned=(np.zeros_like(owned), owned))
         games = lists.games[lists.filled]
         reasons = pd.array([None] * len(games), dtype="str")
         if basis == "content" and len(games):

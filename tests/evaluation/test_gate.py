@@ -18,8 +18,8 @@ from tests.building import prepare
 class FixedScores(Popularity):
     """Scores each user of the log from a (users, games) table."""
 
-    def score(self, interactions):
-        return self.table[np.round(interactions.cohort * (len(self.table) - 1)).astype(int)]
+    def score(self, interactions, games):
+        return self.table[np.round(interactions.cohort * (len(self.table) - 1)).astype(int)][:, games]
 
 
 def test_popularity_is_not_personal_although_its_lists_differ(sample):

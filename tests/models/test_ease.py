@@ -46,7 +46,10 @@ def test_the_first_reason_is_the_played_game_that_adds_most(sample):
     for user in range(len(interactions)):
         mine = np.flatnonzero((interactions.users == user) & interactions.played)
         alone = [
-            model.score(interactions.keep(np.arange(len(interactions.games)) == pair))[user] for pair in mine
+            model.score(
+                interactions.keep(np.arange(len(interactions.games)) == pair), np.arange(interactions.n_games)
+            )[user]
+            for pair in mine
         ]
         for place, game in enumerate(listed[user]):
             parts = [float(scores[game]) for scores in alone]

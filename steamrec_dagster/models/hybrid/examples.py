@@ -46,17 +46,18 @@ def _examples_of_fold(
     rest, holdout = hold_out(interactions, priority, data.add_ons, users)
     first_stage = FirstStage.fit(config, replace(data, interactions=rest), resembles)
     history = hide_cohorts(holdout.history, config.new_user_share, data.seed, fold)
-    blocks = in_blocks(history, holdout.ground_truth, holdout.hidden)
+    blocks = in_blocks(first_stage.ease.candidates, history, holdout.ground_truth, holdout.hidden)
     return list(parallel_map(_examples_of_block, blocks, first_stage, fold))
 
 
 def _examples_of_block(block: list[InteractionMatrix], first_stage: FirstStage, fold: int) -> Examples:
     history, ground_truth, hidden = block
-    shortlist = first_stage.shortlist(history, first_stage.ease.candidates)
-    is_hidden = to_dense(hidden.matrix()).gather(1, shortlist.games) > 0
+    games = first_stage.ease.candidates.games
+    shortlist = first_stage.shortlist(history, games)
+    is_hidden = to_dense(hidden.matrix()[:, games]).gather(1, shortlist.columns) > 0
     eligible = shortlist.filled & ~is_hidden
     shares = ground_truth.matrix(1 / ground_truth.sizes[ground_truth.users])
-    targets = to_dense(shares).gather(1, shortlist.games) * eligible
+    targets = to_dense(shares[:, games]).gather(1, shortlist.columns) * eligible
     has_target = targets.any(dim=1)
     return Examples(
         features=shortlist.features[has_target].to(torch.float16).contiguous(),

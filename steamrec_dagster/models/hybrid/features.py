@@ -1,5 +1,8 @@
 """The re-ranker's inputs. Each is a named tensor that broadcasts to (users, shortlist)."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -12,6 +15,36 @@ from steamrec_dagster.models.tensors import to_tensor
 Features = dict[str, torch.Tensor]
 
 MIN_BEST_SCORE = 1e-4  # Stands in for the best score of a user whom a model knows nothing about.
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Some users, and the games on each one's shortlist."""
+
+    interactions: InteractionMatrix
+    scored_games: np.ndarray  # (scored,) the numbers of the games that the shortlists were chosen from
+    columns: torch.Tensor  # (users, shortlist) positions in `scored_games`
+
+    @cached_property
+    def games(self) -> torch.Tensor:
+        """(users, shortlist) Game numbers."""
+        return to_tensor(self.scored_games)[self.columns]
+
+    def pick(self, scores: torch.Tensor) -> torch.Tensor:
+        """(users, shortlist) from (users, scored)."""
+        return scores.gather(1, self.columns)
+
+    def of_game(self, values: np.ndarray) -> torch.Tensor:
+        """(users, shortlist) from a value for each game."""
+        return to_tensor(values).take(self.games)
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """(users, scored) Each game's place on the shortlist, or one past the last if it is not on it."""
+        n_users, length = self.columns.shape
+        places = torch.full((n_users, len(self.scored_games)), length, dtype=torch.int16)
+        on_list = torch.arange(length, dtype=torch.int16).expand_as(self.columns)
+        return places.scatter_(1, self.columns, on_list).numpy()
 
 
 def game_statistics(interactions: InteractionMatrix) -> dict[str, np.ndarray]:
@@ -46,16 +79,14 @@ def score_features(scores: torch.Tensor, from_played: torch.Tensor, config: Feat
     }
 
 
-def link_features(links: sparse.csr_array, interactions: InteractionMatrix, games: torch.Tensor) -> Features:
+def link_features(links: sparse.csr_array, pairs: Pairs) -> Features:
     """The strongest of the `links` from a user's games to each shortlisted game, their sum and their mean."""
-    n_users, length = games.shape
-    # Links to games off the shortlist are gathered in one more column, which is dropped.
-    column_of_game = torch.full((n_users, interactions.n_games), length, dtype=torch.int16)
-    column_of_game.scatter_(1, games, torch.arange(length, dtype=torch.int16).expand_as(games))
-
-    outgoing = links[interactions.games]  # (pairs, games)
+    interactions = pairs.interactions
+    n_users, length = pairs.columns.shape
+    outgoing = links[interactions.games][:, pairs.scored_games]  # (owned pairs, scored)
     users = np.repeat(interactions.users.astype(np.int64), np.diff(outgoing.indptr))
-    cells = to_tensor(users * (length + 1) + column_of_game.numpy()[users, outgoing.indices])
+    # Links to games off the shortlist are gathered in one more column, which is dropped.
+    cells = to_tensor(users * (length + 1) + pairs.places[users, outgoing.indices])
 
     def aggregate(how: str) -> torch.Tensor:
         totals = torch.zeros(n_users * (length + 1)).scatter_reduce_(0, cells, to_tensor(outgoing.data), how)
@@ -66,12 +97,12 @@ def link_features(links: sparse.csr_array, interactions: InteractionMatrix, game
     return {"max": aggregate("amax"), "log_sum": total.log1p(), "root_mean": (total / sizes).sqrt()}
 
 
-def game_features(
-    statistics: dict[str, np.ndarray], interactions: InteractionMatrix, games: torch.Tensor
-) -> Features:
+def game_features(statistics: dict[str, np.ndarray], pairs: Pairs) -> Features:
     names = ("log_players", "share_played", "log_hours", "log_library_size")
-    features = {name: to_tensor(statistics[name])[games] for name in names}
-    features["library_size_gap"] = features["log_library_size"] - _per_user(np.log1p(interactions.sizes))
+    features = {name: pairs.of_game(statistics[name]) for name in names}
+    features["library_size_gap"] = features["log_library_size"] - _per_user(
+        np.log1p(pairs.interactions.sizes)
+    )
     return features
 
 
@@ -89,17 +120,14 @@ def user_features(statistics: dict[str, np.ndarray], interactions: InteractionMa
 
 
 def cohort_features(
-    statistics: dict[str, np.ndarray],
-    lift_tables: dict[str, np.ndarray],
-    interactions: InteractionMatrix,
-    games: torch.Tensor,
+    statistics: dict[str, np.ndarray], lift_tables: dict[str, np.ndarray], pairs: Pairs
 ) -> Features:
     """How each game does among accounts of the user's age. For a new user, what needs that age is 0."""
-    age = _per_user(interactions.cohort)
-    owners_age = to_tensor(statistics["cohort"])[games]
+    age = _per_user(pairs.interactions.cohort)
+    owners_age = pairs.of_game(statistics["cohort"])
     by_age = {"age": age, "age_gap": (age - owners_age).abs()}
     for name in sorted(lift_tables):
-        by_age[f"lift_{name}"] = lift(lift_tables[name], interactions, games)
+        by_age[f"lift_{name}"] = lift(lift_tables[name], pairs.interactions, pairs.games)
     is_new = age.isnan()
     known = {name: values.masked_fill(is_new, 0) for name, values in by_age.items()}
     return {"owners_age": owners_age, "is_new_user": is_new.float(), **known}

@@ -23,8 +23,8 @@ from steamrec_dagster.models.tensors import scale_columns
 
 @dataclass(frozen=True)
 class Shortlist:
-    all_scores: torch.Tensor  # (users, games) the first stage's
-    games: torch.Tensor  # (users, shortlist)
+    all_scores: torch.Tensor  # (users, games asked for) the first stage's
+    columns: torch.Tensor  # (users, shortlist) in `all_scores`
     filled: torch.Tensor  # (users, shortlist) false where too few games were left
     features: torch.Tensor  # (users, shortlist, features)
     feature_names: list[str]
@@ -65,25 +65,24 @@ class FirstStage:
             },
         )
 
-    def shortlist(self, interactions: InteractionMatrix, candidates: CandidateFilter) -> Shortlist:
-        ease = mask_excluded(self.ease.score(interactions), candidates, interactions)
-        log_probability = self.factorization.score(interactions)
+    def shortlist(self, interactions: InteractionMatrix, games: np.ndarray) -> Shortlist:
+        """The best of `games` that each user does not own."""
+        ease = mask_excluded(self.ease.score(interactions, games), games, interactions)
+        log_probability = self.factorization.score(interactions, games)
         scores = self._blend(ease, log_probability)
         # Adding the negative scores keeps out what is excluded, since that is minus infinity.
-        length = min(self.config.shortlist_size, interactions.n_games)
-        top_scores, games = (scores + ease.clamp(max=0)).topk(length)
+        top = (scores + ease.clamp(max=0)).topk(min(self.config.shortlist_size, len(games)))
 
-        groups = self._features(
-            interactions, games, ease.gather(1, games).nan_to_num(neginf=0), log_probability.gather(1, games)
-        )
-        columns = {
-            f"{group}.{name}": values.expand_as(games)
+        pairs = features.Pairs(interactions, games, top.indices)
+        groups = self._features(pairs, pairs.pick(ease).nan_to_num(neginf=0), pairs.pick(log_probability))
+        named_features = {
+            f"{group}.{name}": values.expand_as(top.values)
             for group, named in groups.items()
             if group not in self.config.features.without
             for name, values in named.items()
         }
-        stacked = torch.stack(list(columns.values())).permute(1, 2, 0)
-        return Shortlist(scores, games, top_scores.isfinite(), stacked, list(columns))
+        stacked = torch.stack(list(named_features.values())).permute(1, 2, 0)
+        return Shortlist(scores, top.indices, top.values.isfinite(), stacked, list(named_features))
 
     def state_dict(self) -> StateDict:
         return {
@@ -118,33 +117,32 @@ class FirstStage:
         return log_ease.add_(log_probability, alpha=self.config.factorization_weight)
 
     def _features(
-        self,
-        interactions: InteractionMatrix,
-        games: torch.Tensor,
-        ease: torch.Tensor,
-        log_probability: torch.Tensor,
+        self, pairs: features.Pairs, ease: torch.Tensor, log_probability: torch.Tensor
     ) -> dict[str, features.Features]:
-        """By group. `ease` and `log_probability` are the two models' scores of the shortlisted `games`."""
+        """By group. `ease` and `log_probability` are the two models' scores of the shortlisted games."""
         options = self.config.features
-        played = interactions.keep(interactions.played)
+        owned = pairs.interactions
+        played = owned.keep(owned.played)
+
+        def score(model: Ease, libraries: InteractionMatrix) -> torch.Tensor:
+            return pairs.pick(model.score(libraries, pairs.scored_games))
+
         return {
-            "shortlist": {"log_rank": torch.arange(games.shape[1]).log1p()},
-            "ease": features.score_features(ease, self.ease.score(played).gather(1, games), options),
+            "shortlist": {"log_rank": torch.arange(ease.shape[1]).log1p()},
+            "ease": features.score_features(ease, score(self.ease, played), options),
             "bundle_ease": features.score_features(
-                self.bundle_ease.score(interactions).gather(1, games),
-                self.bundle_ease.score(played).gather(1, games),
-                options,
+                score(self.bundle_ease, owned), score(self.bundle_ease, played), options
             ),
             "factorization": {
                 "log_probability": log_probability,
                 "gap_to_best": log_probability - log_probability.amax(dim=1, keepdim=True),
             },
-            "leads_to": features.link_features(self.leads_to, interactions, games),
-            "comes_with": features.link_features(self.comes_with, interactions, games),
-            "content": features.link_features(self.resembles, interactions, games),
-            "game": features.game_features(self.statistics, interactions, games),
-            "user": features.user_features(self.statistics, interactions),
-            "cohort": features.cohort_features(self.statistics, self.lift_tables, interactions, games),
+            "leads_to": features.link_features(self.leads_to, pairs),
+            "comes_with": features.link_features(self.comes_with, pairs),
+            "content": features.link_features(self.resembles, pairs),
+            "game": features.game_features(self.statistics, pairs),
+            "user": features.user_features(self.statistics, owned),
+            "cohort": features.cohort_features(self.statistics, self.lift_tables, pairs),
         }
 
 

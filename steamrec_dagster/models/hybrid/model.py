@@ -3,6 +3,7 @@
 from functools import partial
 from operator import call
 
+import numpy as np
 import torch
 
 from steamrec_dagster.data.matrix import InteractionMatrix
@@ -46,22 +47,22 @@ class Hybrid(Model):
         self.first_stage, (self.reranker, self.losses) = parallel_map(call, stages)
 
     @torch.no_grad()
-    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
+    def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:
         """For a shortlisted game, the log of its probability among those."""
-        shortlist = self.first_stage.shortlist(interactions, self.candidates)
+        shortlist = self.first_stage.shortlist(interactions, games)
         if self.reranker is None:
-            logits = shortlist.all_scores.gather(1, shortlist.games)
+            logits = shortlist.all_scores.gather(1, shortlist.columns)
         else:
             logits = self.reranker(shortlist.features)
         log_probability = logits.masked_fill(~shortlist.filled, MASKED_LOGIT).log_softmax(dim=1)
         scores = shortlist.all_scores.sub_(OFF_SHORTLIST_PENALTY)
-        return scores.scatter_(1, shortlist.games, log_probability.clamp(min=MIN_LOG_PROBABILITY))
+        return scores.scatter_(1, shortlist.columns, log_probability.clamp(min=MIN_LOG_PROBABILITY))
 
     @property
     def feature_names(self) -> list[str]:
         """Those that today's code computes, found by shortlisting for an empty library."""
         nobody = InteractionMatrix.empty(len(self.candidates.listable))
-        return self.first_stage.shortlist(nobody, self.candidates).feature_names
+        return self.first_stage.shortlist(nobody, np.arange(1)).feature_names
 
     def state_dict(self) -> StateDict:
         state = {"first_stage": self.first_stage.state_dict()}

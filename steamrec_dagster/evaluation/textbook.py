@@ -9,6 +9,7 @@ import torch
 from steamrec_dagster.evaluation.metrics import CUTOFFS, accuracy
 from steamrec_dagster.models.textbook import TextbookNetwork, TrainedTextbook, encode_ids
 
+BOOK_STAR_COUNTS = [174_590, 8_227, 6_078, 2_748, 8_357]  # By these, the book's data is known.
 BOOK_RECALL = (0.0224, 0.1100, 0.1794, 0.4019)
 BOOK_PRECISION = (0.0058, 0.0149, 0.0130, 0.0114)
 BOOK_USER = 2  # In the Steam log, the user with id 59945701.
@@ -23,6 +24,7 @@ LIST_LENGTH = 10
 class TextbookReport:
     losses: pd.DataFrame
     accuracy: pd.DataFrame
+    """Recall and precision at each k, beside popularity's, and beside the book's if the data is the book's."""
     judged_users: int
     user_id: str
     favourites: list[str]
@@ -33,14 +35,14 @@ class TextbookReport:
 def diagnose(model: TrainedTextbook, ratings: pd.DataFrame) -> TextbookReport:
     network = model.network()
     users, games = encode_ids(ratings)
-    rows = ratings[["stars", "value"]].assign(user=users, game=games)
+    rows = ratings[["stars", "value", "action"]].assign(user=users, game=games)
     titles = ratings["game"].unique().astype(str)
     relevant = _relevant_games(rows[model.validation])
     user = min(BOOK_USER, users.max())
     favourites = rows[rows["user"] == user].nlargest(FAVOURITES, "value")["game"].unique()
     return TextbookReport(
         losses=model.loss_table(),
-        accuracy=_accuracy(network, relevant),
+        accuracy=_accuracy_table(network, rows, model.validation, relevant),
         judged_users=len(relevant),
         user_id=str(ratings["user_id"].unique()[user]),
         favourites=[titles[game] for game in favourites],
@@ -63,35 +65,47 @@ def _relevant_games(validation: pd.DataFrame) -> pd.Series:
     return liked.groupby("user")["game"].unique()
 
 
-def _accuracy(network: TextbookNetwork, relevant: pd.Series) -> pd.DataFrame:
-    length = min(max(CUTOFFS), network.game_embedding.num_embeddings)
-    hit = np.array([np.isin(_top_games(network, user, length), relevant[user]) for user in relevant.index])
+def _accuracy_table(
+    network: TextbookNetwork, rows: pd.DataFrame, is_validation: np.ndarray, relevant: pd.Series
+) -> pd.DataFrame:
+    plays = rows[~is_validation & (rows["action"] == "play")]
+    most_played = plays["game"].value_counts().index[: max(CUTOFFS)].to_numpy()
+    model = _accuracy([_top_games(network, user, max(CUTOFFS)) for user in relevant.index], relevant)
+    popularity = _accuracy([most_played] * len(relevant), relevant)
+    is_book_data = rows["stars"].value_counts().sort_index().tolist() == BOOK_STAR_COUNTS
+
+    table = pd.DataFrame({"k": CUTOFFS})
+    for metric, in_the_book in [("recall", BOOK_RECALL), ("precision", BOOK_PRECISION)]:
+        table[metric] = model[metric]
+        if is_book_data:
+            table[f"book's {metric}"] = in_the_book
+        table[f"popularity's {metric}"] = popularity[metric]
+    return table
+
+
+def _accuracy(lists: list[np.ndarray], relevant: pd.Series) -> pd.DataFrame:
+    """The mean of each metric, in a row for each cutoff. All are null where there is no user to judge."""
+    hit = np.zeros((len(lists), max(CUTOFFS)), bool)
+    for row, (listed, liked) in enumerate(zip(lists, relevant, strict=True)):
+        hit[row, : len(listed)] = np.isin(listed, liked)
     n_relevant = relevant.map(len).to_numpy(int)
-    means = pd.DataFrame(
-        [pd.DataFrame(accuracy(hit.reshape(-1, length), n_relevant, k)).mean() for k in CUTOFFS]
-    )
-    return pd.DataFrame(
-        {
-            "k": CUTOFFS,
-            "recall": means["recall"],
-            "book's recall": BOOK_RECALL,
-            "precision": means["precision"],
-            "book's precision": BOOK_PRECISION,
-        }
-    )
+    return pd.DataFrame([pd.DataFrame(accuracy(hit, n_relevant, k)).mean() for k in CUTOFFS])
 
 
 def _diagnose_labels(network: TextbookNetwork, rows: pd.DataFrame, is_validation: np.ndarray) -> str:
+    shares = rows["stars"].value_counts(normalize=True)
+    skew = f"The labels: {shares.iloc[0]:.1%} of them are the same ({shares.index[0]} of 5 stars)."
     validation = rows[is_validation]
+    if validation.empty:
+        return skew
     predicted = network(
         torch.tensor(validation["user"].to_numpy()), torch.tensor(validation["game"].to_numpy())
     )
     error = ((validation["stars"] - predicted.numpy()) ** 2).mean()
     constant_error = ((validation["stars"] - rows["stars"][~is_validation].mean()) ** 2).mean()
-    shares = rows["stars"].value_counts(normalize=True)
     return (
-        f"The labels: {shares.iloc[0]:.1%} of them are the same ({shares.index[0]} of 5 stars). "
-        f"The model's validation error is {error:.2f}; always guessing the mean gives {constant_error:.2f}."
+        f"{skew} The model's validation error is {error:.2f}; "
+        f"always guessing the mean gives {constant_error:.2f}."
     )
 
 
@@ -102,5 +116,5 @@ def _diagnose_model(network: TextbookNetwork) -> str:
     return (
         f"The model: {compared:,} users get {distinct:,} distinct top-{LIST_LENGTH} {lists}. "
         "The score is a user's term plus a game's term, so the order cannot depend on the user. "
-        "A dot product of the two embeddings would fix that."
+        "A dot product of the two embeddings would fix that: try `steamrec textbook --scoring dot`."
     )

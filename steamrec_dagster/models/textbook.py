@@ -1,5 +1,6 @@
 """The textbook's recommender, exactly. It is here to be diagnosed, and is never published."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,28 +63,37 @@ def encode_ids(ratings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 def train_textbook(ratings: pd.DataFrame, seed: int) -> TrainedTextbook:
     users, games = map(torch.tensor, encode_ids(ratings))
     stars = torch.tensor(ratings["stars"].to_numpy(np.float32))
-    mean_losses = []
-    last_losses = []
 
-    with torch.random.fork_rng(devices=[]), one_thread():
+    def batch_loss(rows: torch.Tensor) -> torch.Tensor:
+        return nn.functional.mse_loss(network(users[rows], games[rows]), stars[rows])
+
+    with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         validation = torch.randperm(len(ratings)) < int(VALIDATION_SHARE * len(ratings))
-        train_rows = torch.arange(len(ratings))[~validation]
         network = TextbookNetwork(int(users.max()) + 1, int(games.max()) + 1)
-        optimizer = torch.optim.Adam(network.parameters(), lr=LEARNING_RATE, fused=True)
-        loss_function = nn.MSELoss()
+        losses = train_epochs(network, batch_loss, torch.arange(len(ratings))[~validation], EPOCHS)
 
-        for _ in range(EPOCHS):
-            losses = []
-            shuffled_rows = train_rows[torch.randperm(len(train_rows))]
+    return TrainedTextbook(
+        weights={key: values.numpy() for key, values in network.state_dict().items()},
+        validation=validation.numpy(),
+        mean_losses=losses.mean(axis=1).tolist(),
+        last_losses=losses[:, -1].tolist(),
+    )
+
+
+def train_epochs(
+    network: nn.Module, batch_loss: Callable[[torch.Tensor], torch.Tensor], rows: torch.Tensor, epochs: int
+) -> np.ndarray:
+    """The book's training loop. Returns the (epochs, batches) losses."""
+    optimizer = torch.optim.Adam(network.parameters(), lr=LEARNING_RATE, fused=True)
+    losses = []
+    with one_thread():
+        for _ in range(epochs):
+            shuffled_rows = rows[torch.randperm(len(rows))]
             for batch in torch.split(shuffled_rows, BATCH_SIZE):
-                loss = loss_function(network(users[batch], games[batch]), stars[batch])
+                loss = batch_loss(batch)
                 optimizer.zero_grad()
-                loss.backward()
+                loss.backward()  # type: ignore[no-untyped-call]
                 optimizer.step()
                 losses.append(loss.item())
-            mean_losses.append(float(np.mean(losses)))
-            last_losses.append(losses[-1])
-
-    weights = {key: values.numpy() for key, values in network.state_dict().items()}
-    return TrainedTextbook(weights, validation.numpy(), mean_losses, last_losses)
+    return np.reshape(losses, (epochs, -1))

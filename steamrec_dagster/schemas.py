@@ -4,6 +4,7 @@ import pandas as pd
 from pandera.pandas import Check, Column, DataFrameSchema
 
 TIMESTAMP = "datetime64[ms, UTC]"
+RELATION = pd.CategoricalDtype(["owned", "wishlist", "not_interested"])
 
 _USER_ID = Column("category", description="The player's id, as text.")
 _GAME_ID = "`app:570` where the log gives app ids, and otherwise the normalised title."
@@ -24,6 +25,11 @@ INTERACTIONS = DataFrameSchema(
         "user_id": _USER_ID,
         "game_id": Column("category", description=_GAME_ID),
         "game": Column("category", description="The game's title in the log. It is only a label."),
+        "relation": Column(
+            "category",
+            required=False,
+            description="owned, wishlist or not_interested. A refunded pair has no row.",
+        ),
         "hours": Column(
             float,
             Check.ge(0),

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import pandas as pd
 from pandera.pandas import DataFrameSchema
@@ -35,10 +35,19 @@ class RawEvents:
     """`RAW_EVENTS`: the rows that break no rule, in the order of the source."""
     rejected: pd.DataFrame
     """`QUARANTINED_EVENTS`: the other rows, with what is wrong with each."""
+    quarantined_users: pd.DataFrame
+    """The `user_id` of each row of `rejected`, or "" where it cannot be read."""
     records: int
     """How many rows there should be in all, counted without the parser. A repeated row counts once."""
     fingerprint: str
     files: list[str]
+    named_for_users: bool
+    """Whether the files' names are user ids, as those of Steam's replies are."""
+    layouts: list[str]
+    """For each layout among the files, which column was taken for what, and which were ignored."""
+    hours: Literal["totals", "sessions", "unknown"]
+    private_users: list[str]
+    """The users whose reply lists no games."""
     synthetic: bool
     notes: list[str]
     torn: list[str]
@@ -48,7 +57,7 @@ class RawEvents:
 def read_events(source: str, catalog: str | None, options: ReadOptions) -> RawEvents:
     """`catalog` is not read here. It counts towards the fingerprint, and is not taken for a log."""
     files, catalog_files = find_files(source, catalog, options)
-    rules = row_rules.ROW_RULES
+    rules = row_rules.all_rules()
     inventory = Inventory()
     parts = []
     for found, rows in parallel_map(_read_files, _groups(files, rules), rules, options):
@@ -65,7 +74,7 @@ def events_from_frame(frame: pd.DataFrame, options: ReadOptions) -> RawEvents:
     """A data frame in any layout that a file may have."""
     inventory = Inventory()
     chunks = chunks_of_table(FrameTable(frame, options), inventory)
-    rows = concat_rows(_read_chunks(chunks, row_rules.ROW_RULES, options))
+    rows = concat_rows(_read_chunks(chunks, row_rules.all_rules(), options))
     content = pd.util.hash_pandas_object(rows.good, index=False).to_numpy().tobytes()
     return _assemble(rows, inventory, hashlib.sha256(content).hexdigest(), options)
 
@@ -113,6 +122,11 @@ def _assemble(rows: Rows, inventory: Inventory, fingerprint: str, options: ReadO
         records=sum(log.records for log in inventory.logs) - rows.skipped - repeats,
         fingerprint=fingerprint,
         files=[log.name for log in inventory.logs],
+        named_for_users=any(log.layout == replies.LAYOUT for log in inventory.logs),
+        layouts=[],
+        hours="totals",
+        private_users=[],
+        quarantined_users=pd.DataFrame({"user_id": pd.Categorical([""] * len(bad))}),
         synthetic=all(inventory.digests.get(log.name) == sample for log in inventory.logs),
         notes=_notes(inventory, repeats),
         torn=[log.name for log in inventory.logs if _is_torn(log, rows.bad)],

@@ -1,5 +1,6 @@
 """What a valid row is. To add a rule, add a pandera check to `ROW_RULES`; its `error` is the reason given."""
 
+import copy
 from collections.abc import Callable
 
 import numpy as np
@@ -76,6 +77,27 @@ ROW_RULES = DataFrameSchema(
     ),
     name="row_rules",
 )
+
+
+_registered: list[tuple[str | None, Check]] = []
+
+
+def register_row_rule(check: Check, column: str | None = None) -> None:
+    """Quarantine the rows that fail `check`, which gets the `column` as a Series, or else the whole frame."""
+    if column is not None and column not in ROW_RULES.columns:
+        raise SteamrecError(
+            f"A row rule names the column {column!r}. There are {', '.join(ROW_RULES.columns)}."
+        )
+    if not any(column == known and check is other for known, other in _registered):
+        _registered.append((column, check))
+
+
+def all_rules() -> DataFrameSchema:
+    """`ROW_RULES`, with those that plug-ins have registered."""
+    rules = copy.deepcopy(ROW_RULES)
+    for column, check in _registered:
+        (rules if column is None else rules.columns[column]).checks.append(check)
+    return rules
 
 
 def works_in_batches(rules: DataFrameSchema) -> bool:

@@ -5,7 +5,7 @@ from steamrec_dagster.data import events as events_module
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources import delimited
 from steamrec_dagster.validation import row_rules
-from steamrec_dagster.validation.row_rules import ROW_RULES
+from steamrec_dagster.validation.row_rules import ROW_RULES, register_row_rule
 
 LINES = ["1,A,play,2", "2,B,play,6000", "3,C,play,4", "1,Dig Deep,play,5", "3,C,play,-7"]
 NEGATIVE = "the hours are negative"
@@ -68,3 +68,14 @@ def test_columns_may_be_unique_together(rejects):
 def test_a_rule_that_names_no_row_is_an_error(check, rejects):
     with pytest.raises(SteamrecError, match="True or False for each row"):
         rejects(with_check("value", check))
+
+
+def test_a_plug_in_registers_rules_for_a_column_or_the_row(rejects, monkeypatch):
+    monkeypatch.setattr(row_rules, "_registered", [])
+    too_long = Check(lambda hours: hours < 5000, error="too long")
+    register_row_rule(too_long, "value")
+    register_row_rule(too_long, "value")
+    register_row_rule(Check(lambda rows: rows["game"] != "A", error="no A"))
+    assert rejects(ROW_RULES) == {1: "no A", 2: "too long", 5: NEGATIVE}
+    with pytest.raises(SteamrecError, match=r"'minutes'.*user_id, game"):
+        register_row_rule(too_long, "minutes")

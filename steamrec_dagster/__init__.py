@@ -6,21 +6,41 @@ from typing import TYPE_CHECKING, Any
 from steamrec_dagster.errors import SteamrecError
 
 if TYPE_CHECKING:
+    from steamrec_dagster.defs.component import SteamrecComponent
+    from steamrec_dagster.defs.graph import build_definitions
     from steamrec_dagster.serving.recommender import Recommender, load
     from steamrec_dagster.serving.validation import Validation, validate
+    from steamrec_dagster.validation.finding import Finding
 
-__all__ = ["Recommender", "SteamrecError", "Validation", "load", "validate"]
+__all__ = [
+    "Finding",
+    "Recommender",
+    "SteamrecComponent",
+    "SteamrecError",
+    "Validation",
+    "build_definitions",
+    "load",
+    "validate",
+]
 
 # Imported on first use, so that `steamrec --help` does not wait for pandas.
-_HOMES = {
-    "Recommender": "recommender",
-    "load": "recommender",
-    "Validation": "validation",
-    "validate": "validation",
+_MODULES = {
+    "Finding": "validation.finding",
+    "Recommender": "serving.recommender",
+    "SteamrecComponent": "defs.component",
+    "Validation": "serving.validation",
+    "build_definitions": "defs.graph",
+    "load": "serving.recommender",
+    "validate": "serving.validation",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.serving.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    """`dg` finds the component among these."""
+    return __all__

@@ -21,7 +21,6 @@ from upath import UPath
 
 from steamrec_dagster.cli import screen
 from steamrec_dagster.cli.operating import describe, loose_ends
-from steamrec_dagster.cli.textbook import show_textbook
 from steamrec_dagster.settings import Settings, load_settings, reveal
 from steamrec_dagster.sources.locations import is_url, portable
 from steamrec_dagster.store import files, outputs, versions
@@ -33,14 +32,14 @@ TEXTBOOK_ASSETS = ["raw_events", "clean_events", "hour_ratings", "textbook_model
 
 def run_graph(source: str | None, catalog: str | None) -> bool:
     started = time.monotonic()
-    _export(source=source, catalog=catalog)
+    export_settings(source=source, catalog=catalog)
     store = open_store(load_settings())
-    record = _materialize(_dagster_home(store), None)
+    record = materialize(_dagster_home(store), None)
     published = record.outcome == "published"
     screen.say(
         f"{record.verdict} ({time.monotonic() - started:.0f} s)", "bold green" if published else "bold red"
     )
-    _explain(record)
+    explain(record)
     live = versions.live(store)
     rows = describe(live) if live and record.version else [("Still live", live.name if live else "nothing")]
     rows += [("Lists", str(versions.live_lists(store)))] * bool(live) + loose_ends(store)
@@ -52,16 +51,17 @@ def run_graph(source: str | None, catalog: str | None) -> bool:
 
 
 def run_textbook(source: str | None) -> bool:
+    from steamrec_dagster.cli.textbook import show_textbook
     from steamrec_dagster.evaluation.textbook import TextbookReport  # Imports PyTorch.
 
     settings = load_settings(source=source)
     source, catalog = open_store(settings).sources(settings)
     with tempfile.TemporaryDirectory(prefix="steamrec-") as folder:
-        _export(source=source, catalog=catalog, store=folder, train_textbook="true", alert_urls=" ")
-        record = _materialize(None, TEXTBOOK_ASSETS)
+        export_settings(source=source, catalog=catalog, store=folder, train_textbook="true", alert_urls=" ")
+        record = materialize(None, TEXTBOOK_ASSETS)
         if "textbook_report" not in record.made:
             screen.say(record.verdict, "bold red")
-            _explain(record)
+            explain(record)
             return False
         report = outputs.get(Store(folder), "textbook_report", TextbookReport)
     show_textbook(report, record)
@@ -74,7 +74,7 @@ def open_ui(host: str, port: int) -> NoReturn:
     home = _dagster_home(store)
     # Dagster lets a `.env` file override the shell, which no other command does. So it starts in an empty
     # folder, with every setting spelled out.
-    _export(**_spelled_out(settings) | {"store": str(store)})
+    export_settings(**_spelled_out(settings) | {"store": str(store)})
     os.environ.update(DAGSTER_HOME=str(home), PYTHONWARNINGS="ignore")
     (home / "steamrec").mkdir(exist_ok=True)
     os.chdir(home / "steamrec")
@@ -83,7 +83,7 @@ def open_ui(host: str, port: int) -> NoReturn:
     os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *options, "--log-level=warning"])
 
 
-def _materialize(home: Path | None, assets: list[str] | None) -> RunRecord:
+def materialize(home: Path | None, assets: list[str] | None) -> RunRecord:
     columns = (
         SpinnerColumn(),
         BarColumn(20),
@@ -95,17 +95,17 @@ def _materialize(home: Path | None, assets: list[str] | None) -> RunRecord:
         *columns, console=screen.err, transient=True, disable=not screen.err.is_terminal
     ) as progress:
         task = progress.add_task("Starting Dagster", total=None)
-        from steamrec_dagster.defs.direct import materialize  # Slow to import.
+        from steamrec_dagster.defs import direct  # Slow to import.
 
         def show(doing: str, done: int, total: int) -> None:
             progress.update(task, description=doing, completed=done, total=total)
             if progress.disable:
                 screen.say(f"[{done + 1}/{total}] {doing}", console=screen.err)
 
-        return materialize(home, assets, show)
+        return direct.materialize(home, assets, show)
 
 
-def _explain(record: RunRecord) -> None:
+def explain(record: RunRecord) -> None:
     for asset, error in record.errors.items():
         screen.complain(error if record.outcome == "blocked" else f"{asset}: {error}")
     for finding in record.findings.get("clean_events", []):
@@ -114,7 +114,7 @@ def _explain(record: RunRecord) -> None:
     screen.findings(record.findings)
 
 
-def _export(**settings: str | None) -> None:
+def export_settings(**settings: str | None) -> None:
     """Runs read their settings from the environment: in run config, Dagster would store credentials."""
     os.environ.update(
         {f"STEAMREC_{name.upper()}": value for name, value in settings.items() if value is not None}

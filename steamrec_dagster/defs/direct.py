@@ -12,7 +12,7 @@ from filelock import FileLock
 from sqlalchemy.exc import OperationalError
 
 from steamrec_dagster.definitions import defs
-from steamrec_dagster.defs.automation import JOB
+from steamrec_dagster.defs.pipeline import Pipeline
 from steamrec_dagster.defs.resources import logger
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.lifecycle import WAITING
@@ -58,7 +58,7 @@ def materialize(home: Path | None, assets: list[str] | None, show: ShowProgress)
     logger.addHandler(progress)
     try:
         with _instance(home) as instance:
-            defs.resolve_job_def(JOB).execute_in_process(
+            defs.resolve_job_def(Pipeline().job_name).execute_in_process(
                 QUIET, instance, run_id=run_id, asset_selection=selection, raise_on_error=False
             )
     except OperationalError as error:

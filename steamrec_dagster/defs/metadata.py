@@ -1,5 +1,6 @@
 """What the Dagster UI shows of assets and checks. Titles go in tables and text, never in Markdown."""
 
+import inspect
 import json
 import re
 from types import ModuleType
@@ -26,17 +27,27 @@ def of_schema(schema: DataFrameSchema | None) -> dict[str, Any]:
     return {"dagster/column_schema": dg.TableSchema(columns)}
 
 
-def of_table(frame: pd.DataFrame, run: Run) -> dict[str, Any]:
+def of_output(run: Run, asset: str, frame: pd.DataFrame) -> dict[str, Any]:
     """What every asset shows."""
     label = {"synthetic": SYNTHETIC} if run.origin.synthetic else {}
     return label | {
-        "dagster/row_count": len(frame),
         "preview": table(frame.head(PREVIEW_ROWS)),
         "report": dg.MetadataValue.path(str(runs.report_of(run.store, run.record))),
     }
 
 
-def of_finding(finding: Finding) -> dict[str, Any]:
+def of_check(finding: Finding) -> dict[str, Any]:
+    """The arguments of a check's result."""
+    return {
+        "check_name": finding.name,
+        "passed": bool(finding.passed),
+        "severity": dg.AssetCheckSeverity(finding.severity),
+        "description": escape_markdown(plain(finding.description)),
+        "metadata": _of_finding(finding),
+    }
+
+
+def _of_finding(finding: Finding) -> dict[str, Any]:
     """Numbers are floats, which Dagster charts over runs."""
     numbers = {"value": finding.value, "limit": finding.limit, **finding.figures}
     shown: dict[str, Any] = {name: float(number) for name, number in numbers.items() if number is not None}
@@ -59,6 +70,11 @@ def table(frame: pd.DataFrame) -> dg.TableMetadataValue:
 
 def image(uri: str) -> dg.MarkdownMetadataValue:
     return dg.MetadataValue.md(f"![plot]({uri})")
+
+
+def plain(text: str | None) -> str:
+    """Without backticks, which most places in the UI show as they are."""
+    return inspect.cleandoc(text or "").replace("`", "")
 
 
 def escape_markdown(text: str) -> str:

@@ -8,14 +8,13 @@ import dagster as dg
 import pandas as pd
 from pydantic import Field, PrivateAttr, create_model
 
+from steamrec_dagster.defs.pipeline import Pipeline
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.lifecycle import Run, open_run
-from steamrec_dagster.settings import PipelineConfig, load_settings
+from steamrec_dagster.settings import PipelineConfig
 from steamrec_dagster.store import outputs
 from steamrec_dagster.store.root import open_store
 
-RUN_KEY = "steamrec"
-IO_KEY = "steamrec_io"
 CACHE_KEY_TAG = "steamrec/cache_key"
 """On runs that a schedule or a sensor started: the cache key that it saw."""
 
@@ -38,6 +37,7 @@ _Overrides: Any = create_model("Overrides", __base__=dg.ConfigurableResource, **
 class SteamrecResource(_Overrides):
     """The store, locked for one run. Settings that are left out here come from STEAMREC_* variables."""
 
+    pipeline: dg.ResourceDependency[Pipeline]
     _run: Run = PrivateAttr()
 
     @property
@@ -50,7 +50,7 @@ class SteamrecResource(_Overrides):
         assert context.run and context.instance
         cache_key = context.run.tags.get(CACHE_KEY_TAG)
         try:
-            settings = load_settings(**self.model_dump())
+            settings = self.pipeline.settings(**self._overrides())
             with open_run(settings, context.run.run_id, cache_key, logger) as self._run:
                 forget_killed_run(self._run.killed_run_id, context.instance)
                 yield self
@@ -58,15 +58,28 @@ class SteamrecResource(_Overrides):
             logger.error(str(error), extra={"fatal": True})
             raise dg.Failure(str(error), allow_retries=False) from None
 
+    def _overrides(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in PipelineConfig.model_fields}
+        return {name: value for name, value in values.items() if value is not None}
+
 
 class StoreIOManager(dg.ConfigurableIOManager):
     """Loads any steamrec asset as a DataFrame: its last good output, with no run and no lock."""
 
+    pipeline: dg.ResourceDependency[Pipeline]
+
     def load_input(self, context: dg.InputContext) -> pd.DataFrame:
-        return outputs.read_table(open_store(load_settings()), context.asset_key.path[-1])
+        return outputs.read_table(open_store(self.pipeline.settings()), context.asset_key.path[-1])
 
     def handle_output(self, context: dg.OutputContext, obj: None) -> None:
         """The gate has already stored the output, with its findings and under the run's lock."""
+
+
+def build_resources(pipeline: Pipeline) -> dict[str, Any]:
+    return {
+        pipeline.resource_key: SteamrecResource(pipeline=pipeline),
+        pipeline.io_manager_key: StoreIOManager(pipeline=pipeline),
+    }
 
 
 def forget_killed_run(run_id: str | None, instance: dg.DagsterInstance) -> None:

@@ -10,25 +10,23 @@ def shown(result):
     return {event.asset_key.path[-1]: event.materialization.metadata for event in events}
 
 
-def test_every_asset_has_a_description_a_group_a_row_count_and_a_preview(awkward):
+def test_every_asset_has_a_description_a_group_and_a_preview(awkward):
     metadata = shown(awkward.result)
     for spec in defs.resolve_all_asset_specs():
         of_asset = metadata[spec.key.path[-1]]
         assert spec.description
         assert spec.group_name != "default"
-        assert of_asset["dagster/row_count"].value >= 0
+        is_a_table = "dagster/column_schema" in spec.metadata
+        assert ("dagster/row_count" in of_asset) == is_a_table
         assert of_asset["preview"].records
         assert of_asset["report"].value == str(awkward.report)
         assert "synthetic" not in of_asset
 
 
 def test_row_counts_add_up(awkward, log):
-    rows = {name: each["dagster/row_count"].value for name, each in shown(awkward.result).items()}
-    assert (rows["raw_events"], rows["clean_events"], rows["quarantined_events"]) == (
-        len(log),
-        len(log) - 1,
-        1,
-    )
+    metadata = shown(awkward.result)
+    expected = {"raw_events": len(log), "clean_events": len(log) - 1, "quarantined_events": 1}
+    assert {name: metadata[name]["dagster/row_count"].value for name in expected} == expected
 
 
 def test_metrics_are_floats_so_that_dagster_charts_them(awkward):

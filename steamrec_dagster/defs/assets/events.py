@@ -4,12 +4,11 @@ import inspect
 from operator import attrgetter
 from typing import Any
 
-import dagster as dg
 import pandas as pd
 
 from steamrec_dagster.data.events import RawEvents, read_events
 from steamrec_dagster.defs import metadata
-from steamrec_dagster.defs.gate import gated, input_types_of
+from steamrec_dagster.defs.gate import GatedAsset, gated, input_types_of
 from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.sources.schemas import QUARANTINED_EVENTS, RAW_EVENTS
 from steamrec_dagster.steps import DATA_STEPS, Checked, Step, StepContext
@@ -58,7 +57,7 @@ def quarantined_events(run: Run, raw_events: RawEvents) -> pd.DataFrame:
     return raw_events.rejected
 
 
-def _step_asset(step: Step) -> dg.AssetsDefinition:
+def _step_asset(step: Step) -> GatedAsset:
     @gated(
         step.group,
         name=step.name,
@@ -76,4 +75,5 @@ def _step_asset(step: Step) -> dg.AssetsDefinition:
     return asset
 
 
-step_assets = [_step_asset(step) for step in DATA_STEPS]
+def step_assets() -> list[GatedAsset]:
+    return [_step_asset(step) for step in DATA_STEPS]

@@ -1,0 +1,115 @@
+"""Turns a gated asset into a Dagster asset of one pipeline."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import dagster as dg
+
+from steamrec_dagster.defs import metadata
+from steamrec_dagster.defs.gate import GatedAsset, HeldBack, Result
+from steamrec_dagster.defs.pipeline import Pipeline
+from steamrec_dagster.defs.resources import logger
+from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.lifecycle import Run
+from steamrec_dagster.store import runs
+from steamrec_dagster.store.cache_key import code_version
+from steamrec_dagster.validation.finding import Finding
+
+
+def build_asset(
+    asset: GatedAsset, graph: Mapping[str, GatedAsset], pipeline: Pipeline
+) -> dg.AssetsDefinition:
+    key = pipeline.key(asset.name)
+    check_specs = [
+        dg.AssetCheckSpec(
+            check.__name__,
+            asset=key,
+            description=metadata.plain(check.__doc__),
+            blocking=asset.blocking,
+        )
+        for check in asset.checks
+    ]
+
+    @dg.asset(
+        key=key,
+        description=metadata.plain(asset.description),
+        group_name=pipeline.name(asset.group),
+        deps=[pipeline.key(name) for name in asset.inputs],
+        metadata=metadata.of_schema(asset.schema),
+        check_specs=check_specs,
+        code_version=code_version(),
+        required_resource_keys={pipeline.resource_key},
+        io_manager_key=pipeline.io_manager_key,
+        output_required=False,
+    )
+    def materialize(context: dg.AssetExecutionContext) -> Iterator[Any]:
+        run: Run = getattr(context.resources, pipeline.resource_key).run
+        for name in _to_remake(asset.name, run, context.run.parent_run_id):
+            yield from _remake(graph[name], run, pipeline, context)
+
+        result = _make(asset, run, pipeline, context)
+        if isinstance(result, HeldBack):
+            context.log.warning(f"{asset.name} is held back: {result.reason}")
+            return
+        # The output goes first: Dagster files a check's result against the latest materialization.
+        if not result.blocking:
+            yield dg.Output(None, metadata=result.metadata)
+        for finding in _declared_findings(asset, result):
+            yield dg.AssetCheckResult(**metadata.of_check(finding))
+        _raise_if_blocked(asset, result)
+
+    return materialize
+
+
+def _make(
+    asset: GatedAsset, run: Run, pipeline: Pipeline, context: dg.AssetExecutionContext
+) -> Result | HeldBack:
+    logger.debug(f"Making {asset.name}.", extra={"asset": asset.name})
+    try:
+        with run.attempt(asset.name):
+            result = asset.make(run, [])
+    except SteamrecError as error:
+        raise dg.Failure(str(error), allow_retries=False) from None
+    for finding in run.record.findings.get(asset.name, []):
+        if not finding.passed:
+            context.log.warning(f"{finding.name}: {finding.description}")
+    return result
+
+
+def _to_remake(asset: str, run: Run, parent_run_id: str | None) -> list[str]:
+    """What the parent run made before `asset` was blocked, if this run re-executes it from that failure.
+
+    The same inputs would be blocked again, however the source or the settings have been repaired.
+    """
+    parent = runs.find(run.store, parent_run_id) if parent_run_id else None
+    if parent is None or parent.outcome != "blocked" or run.record.made:
+        return []
+    was_blocked = asset in parent.errors or any(each.blocks for each in parent.findings.get(asset, []))
+    return parent.made if was_blocked and asset not in parent.made else []
+
+
+def _remake(
+    asset: GatedAsset, run: Run, pipeline: Pipeline, context: dg.AssetExecutionContext
+) -> Iterator[dg.AssetMaterialization | dg.AssetCheckEvaluation]:
+    """Make an asset within another's step, and tell Dagster's history of it."""
+    result = _make(asset, run, pipeline, context)
+    if isinstance(result, HeldBack):
+        return
+    key = pipeline.key(asset.name)
+    if not result.blocking:
+        yield dg.AssetMaterialization(key, metadata=result.metadata)
+    for finding in _declared_findings(asset, result):
+        yield dg.AssetCheckEvaluation(key, **metadata.of_check(finding))
+    _raise_if_blocked(asset, result)
+
+
+def _declared_findings(asset: GatedAsset, result: Result) -> list[Finding]:
+    """Dagster refuses the others, which come from a plug-in that was loaded after the asset was built."""
+    declared = {check.__name__ for check in asset.checks}
+    return [finding for finding in result.findings if finding.name in declared]
+
+
+def _raise_if_blocked(asset: GatedAsset, result: Result) -> None:
+    if result.blocking:
+        reasons = " ".join(f"{finding.name}: {finding.description}" for finding in result.blocking)
+        raise dg.Failure(f"{asset.name} is blocked. {reasons}", allow_retries=False)

@@ -1,0 +1,52 @@
+"""One copy of the graph in a code location: its names and its settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import dagster as dg
+
+from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.settings import Settings, load_settings
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Dagster sees this only as an opaque object, so the credentials in it never reach its history."""
+
+    key_prefix: tuple[str, ...] = ()
+    overrides: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """Settings that take the place of STEAMREC_* variables. A value may be a `dg.EnvVar`."""
+
+    def settings(self, **run_overrides: Any) -> Settings:
+        """Read afresh each time: the environment, then the pipeline's overrides, then a run's."""
+        overrides = {name: _resolve(name, value) for name, value in self.overrides.items()}
+        return load_settings(**overrides | run_overrides)
+
+    def key(self, asset: str) -> dg.AssetKey:
+        return dg.AssetKey([*self.key_prefix, asset])
+
+    def name(self, name: str) -> str:
+        """For a job, schedule, sensor, group or resource, so that two pipelines' names do not clash."""
+        return "_".join([*self.key_prefix, name])
+
+    @property
+    def job_name(self) -> str:
+        return self.name("retrain")
+
+    @property
+    def resource_key(self) -> str:
+        return self.name("steamrec")
+
+    @property
+    def io_manager_key(self) -> str:
+        return self.name("steamrec_io")
+
+
+def _resolve(name: str, value: Any) -> Any:
+    if not isinstance(value, dg.EnvVar):
+        return value
+    # To fall back on a default here could put one pipeline's data into another's store.
+    if not (resolved := value.get_value()):
+        raise SteamrecError(f"The setting {name} needs the variable {value.env_var_name}, which is not set.")
+    return resolved

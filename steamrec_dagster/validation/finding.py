@@ -4,28 +4,45 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Severity = Literal["WARN", "ERROR"]
+Status = Literal["passed", "failed", "skipped"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     """The result of one check. All text is plain: whoever shows it escapes it.
 
-    A check is a function that returns a finding of its own name. Its docstring describes it in the UI.
+    Only `user_examples` may name a user or quote a raw row. The report and the alerts leave it out.
     """
 
-    name: str
+    name: str = ""
+    """The check's name. A registered check need not give it."""
     passed: bool
-    severity: Severity
+    """False only if the check failed, so a skipped check has True. `status` tells the three apart."""
+    severity: Severity = "ERROR"
+    """What a failure does: ERROR blocks, and WARN lets the run go on."""
     summary: str
-    """One sentence that gives the measured value and the limit."""
+    """The measured value and the limit, or why nothing was measured."""
     value: float | None = None
-    """None where there was nothing to measure, such as a comparison with no baseline."""
     limit: float | None = None
     cause: str = ""
     advice: str = ""
     examples: list[str] = field(default_factory=list)
+    user_examples: list[str] = field(default_factory=list)
     figures: dict[str, float] = field(default_factory=dict)
     """Further measurements, charted over runs like `value`."""
+    skipped: bool = False
+    explained_by: str = ""
+    """For a failure that was skipped as a symptom, the check that names its cause."""
+    accepted: bool = False
+    """Whether the check would block, had a person not run `steamrec accept`."""
+    signature: list[int] = field(default_factory=list)
+    """A sketch of which records changed. It names none, and tells whether a later change is the same."""
+
+    @property
+    def status(self) -> Status:
+        if self.skipped:
+            return "skipped"
+        return "passed" if self.passed else "failed"
 
     @property
     def blocks(self) -> bool:
@@ -33,7 +50,21 @@ class Finding:
 
     @property
     def description(self) -> str:
+        """The finding as a paragraph that names no user."""
+        return self._paragraph(self.examples)
+
+    @property
+    def description_with_users(self) -> str:
+        """The same for the terminal and the Dagster UI."""
+        return self._paragraph([*self.examples, *self.user_examples])
+
+    def _paragraph(self, examples: list[str]) -> str:
         if self.passed:
             return self.summary
-        examples = f"Examples: {'; '.join(self.examples)}." if self.examples else ""
-        return " ".join(part for part in (self.summary, self.cause, examples, self.advice) if part)
+        listed = f"Examples: {'; '.join(examples)}." if examples else ""
+        return " ".join(part for part in (self.summary, self.cause, listed, self.advice) if part)
+
+
+def skipped(name: str, reason: str) -> Finding:
+    """The finding of a check that had nothing to measure."""
+    return Finding(name=name, passed=True, severity="WARN", summary=reason, skipped=True)

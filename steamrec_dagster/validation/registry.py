@@ -2,39 +2,59 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.validation.finding import Finding, skipped
 
-CheckFunction = TypeVar("CheckFunction", bound=Callable[..., Finding])
+Check = Callable[..., Finding]
+CheckType = TypeVar("CheckType", bound=Check)
 
-
-@dataclass(frozen=True)
-class Check:
-    function: Callable[..., Finding]
-
-    @property
-    def name(self) -> str:
-        return self.function.__name__
-
-    def run(self, inputs: Mapping[str, Any]) -> Finding:
-        """Calls the function with the inputs that its parameters name."""
-        arguments = {name: inputs[name] for name in inspect.signature(self.function).parameters}
-        if any(argument is None for argument in arguments.values()):
-            summary = "There is no accepted log to compare with yet."
-            return Finding(name=self.name, passed=True, severity="WARN", summary=summary)
-        return self.function(**arguments)
-
+INPUTS = {
+    "interactions": "The new interactions, as a DataFrame: the `ratings` asset without its stars.",
+    "baseline": "The interactions that were published last.",
+    "events": "The clean rows of the new export, as a DataFrame.",
+    "limits": "The settings.",
+    "snapshot": "The owned games of `interactions`, as a `Snapshot` of arrays.",
+    "comparison": "The `Comparison` of the baseline with the new export.",
+    "anchor": "The `Comparison` of an older published log with the new export.",
+}
 
 CHECKS: dict[str, Check] = {}
 
 
-def register_check(function: CheckFunction) -> CheckFunction:
+class NothingToMeasure(Exception):
+    """Raised by a check, with the reason, to be skipped."""
+
+
+def register_check(check: CheckType) -> CheckType:
     """Adds a check of the export. Its name is the function's, and its docstring describes it in the UI.
 
-    The function names what it needs as its parameters: `interactions`, the new table; `snapshot`, the same
-    as arrays; `comparison`, its difference from the last published one; and `limits`, the settings.
+    The function returns a `Finding`, and its parameters name what it needs from `INPUTS`. It is skipped
+    while one of them does not exist, such as the baseline of a first run, unless that one has a default.
     """
-    CHECKS[function.__name__] = Check(function)
-    return function
+    name = check.__name__
+    if unknown := inspect.signature(check).parameters.keys() - INPUTS.keys():
+        raise SteamrecError(
+            f"The check {name} asks for {', '.join(sorted(unknown))}. It can have {', '.join(INPUTS)}."
+        )
+    if name in CHECKS and CHECKS[name].__module__ != check.__module__:
+        raise SteamrecError(f"There is already a check called {name}, in {CHECKS[name].__module__}.")
+    CHECKS[name] = check
+    return check
+
+
+def run_check(check: Check, inputs: Mapping[str, Any]) -> Finding:
+    """Calls a check with the inputs that it names. An input that does not exist is None."""
+    name = check.__name__
+    parameters = inspect.signature(check).parameters.values()
+    if any(inputs[each.name] is None and each.default is each.empty for each in parameters):
+        return skipped(name, "There is no earlier log to compare with.")
+    try:
+        finding = check(**{each.name: inputs[each.name] for each in parameters})
+    except NothingToMeasure as reason:
+        return skipped(name, str(reason))
+    if not isinstance(finding, Finding):
+        raise SteamrecError(f"The check {name} returned a {type(finding).__name__}, and not a Finding.")
+    return replace(finding, name=name, passed=bool(finding.passed))

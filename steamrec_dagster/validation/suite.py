@@ -6,8 +6,9 @@ import pandas as pd
 
 from steamrec_dagster.data.events import RawEvents
 from steamrec_dagster.settings import Settings
-from steamrec_dagster.validation.export.suite import EXPORT_CHECKS, check_export
+from steamrec_dagster.validation.export.suite import EXPORT_CHECKS, check_export, export_checks
 from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.registry import Check
 from steamrec_dagster.validation.rows import ROW_CHECKS
 from steamrec_dagster.validation.source import fits_in_memory
 
@@ -16,6 +17,11 @@ ACCEPTABLE = {check.__name__ for check in EXPORT_CHECKS}
 _HOW_TO_ACCEPT = (
     "If this is deliberate, run `steamrec accept`; for another data set, set another STEAMREC_STORE."
 )
+
+
+def log_checks() -> list[Check]:
+    """Every check of `clean_events`, with those that plug-ins have registered so far."""
+    return [*ROW_CHECKS, *export_checks(), fits_in_memory]
 
 
 def check_log(

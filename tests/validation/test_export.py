@@ -71,7 +71,7 @@ def test_comparisons_pass_unmeasured_without_a_baseline(log):
     for name in ("users_kept", "modest_hours", "drift"):
         assert found[name].passed
         assert found[name].value is None
-        assert "no accepted log" in found[name].summary
+        assert "no earlier log" in found[name].summary
 
 
 def test_the_docs_list_every_check_and_limit():

@@ -2,6 +2,9 @@
 
 from pydantic import BaseModel, Field
 
+ANCHOR_VERSIONS = 40
+"""The anchor, an older log than the baseline, is replaced once it is this many versions old."""
+
 
 class ExportLimits(BaseModel):
     min_played_share: float = Field(

@@ -8,9 +8,14 @@ from steamrec_dagster.validation.export.comparison import Comparison
 from steamrec_dagster.validation.export.limits import ExportLimits
 from steamrec_dagster.validation.export.snapshot import Snapshot
 from steamrec_dagster.validation.finding import Finding
-from steamrec_dagster.validation.registry import CHECKS
+from steamrec_dagster.validation.registry import CHECKS, Check, run_check
 
-EXPORT_CHECKS = [check.function for check in CHECKS.values()]
+EXPORT_CHECKS = list(CHECKS.values())
+
+
+def export_checks() -> list[Check]:
+    """Ours, and those that plug-ins have registered so far."""
+    return list(CHECKS.values())
 
 
 def check_export(
@@ -20,8 +25,11 @@ def check_export(
     snapshot = Snapshot(interactions)
     inputs = {
         "interactions": interactions,
+        "baseline": baseline,
+        "events": None,
+        "anchor": None,
         "snapshot": snapshot,
         "comparison": None if baseline is None else Comparison(Snapshot(baseline), snapshot),
         "limits": limits,
     }
-    return [check.run(inputs) for check in CHECKS.values()]
+    return [run_check(check, inputs) for check in CHECKS.values()]

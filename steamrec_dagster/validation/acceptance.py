@@ -41,7 +41,9 @@ def waive(findings: Iterable[Finding], accepted: Sequence[Finding]) -> list[Find
 def _same_change(finding: Finding, earlier: Finding) -> bool:
     if finding.name != earlier.name or len(finding.signature) != len(earlier.signature):
         return False
-    if not math.isclose(finding.value or 0, earlier.value or 0, rel_tol=TOLERANCE):
+    sizes = [(finding.value or 0, earlier.value or 0)]
+    sizes += [(figure, earlier.figures.get(name, 0)) for name, figure in finding.figures.items()]
+    if not all(math.isclose(now, then, rel_tol=TOLERANCE) for now, then in sizes):
         return False
     # The squared distance of two count sketches estimates how many records are in only one of the sets.
     differing = np.square(np.subtract(finding.signature, earlier.signature)).sum()

@@ -1,7 +1,7 @@
 """What a check has to say."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, SupportsFloat
 
 Severity = Literal["WARN", "ERROR"]
 Status = Literal["passed", "failed", "skipped"]
@@ -68,3 +68,23 @@ class Finding:
 def skipped(name: str, reason: str) -> Finding:
     """The finding of a check that had nothing to measure."""
     return Finding(name=name, passed=True, severity="WARN", summary=reason, skipped=True)
+
+
+def verdict(
+    summary: str,
+    value: SupportsFloat,
+    limit: SupportsFloat,
+    *,
+    blocks: object = False,
+    warns: object = False,
+    figures: dict[str, float] | None = None,
+) -> Finding:
+    """A finding that fails if it `blocks` or `warns`. NumPy's scalars become plain ones, which JSON takes."""
+    return Finding(
+        passed=not (blocks or warns),
+        severity="WARN" if warns and not blocks else "ERROR",
+        summary=summary,
+        value=float(value),
+        limit=float(limit),
+        figures={name: float(figure) for name, figure in (figures or {}).items()},
+    )

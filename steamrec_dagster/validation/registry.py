@@ -22,6 +22,7 @@ INPUTS = {
 }
 
 CHECKS: dict[str, Check] = {}
+_ONLY_WARN: set[Check] = set()
 
 
 class NothingToMeasure(Exception):
@@ -45,6 +46,16 @@ def register_check(check: CheckType) -> CheckType:
     return check
 
 
+def only_warns(check: CheckType) -> CheckType:
+    """Marks a check that never blocks, so that the Dagster UI does not call it blocking."""
+    _ONLY_WARN.add(check)
+    return check
+
+
+def can_block(check: Check) -> bool:
+    return check not in _ONLY_WARN
+
+
 def run_check(check: Check, inputs: Mapping[str, Any]) -> Finding:
     """Calls a check with the inputs that it names. An input that does not exist is None."""
     name = check.__name__
@@ -55,6 +66,10 @@ def run_check(check: Check, inputs: Mapping[str, Any]) -> Finding:
         finding = check(**{each.name: inputs[each.name] for each in parameters})
     except NothingToMeasure as reason:
         return skipped(name, str(reason))
+    except Exception as error:
+        error.add_note(f"This was raised by the check {name}, in {check.__module__}.")
+        raise
     if not isinstance(finding, Finding):
         raise SteamrecError(f"The check {name} returned a {type(finding).__name__}, and not a Finding.")
-    return replace(finding, name=name, passed=bool(finding.passed))
+    severity = finding.severity if can_block(check) else "WARN"
+    return replace(finding, name=name, passed=bool(finding.passed), severity=severity)

@@ -1,6 +1,6 @@
 """The steps from raw events to the interactions and games tables, each with its checks.
 
-The asset graph and `steamrec validate` both run `DATA_STEPS`, so they cannot disagree about a log.
+The asset graph and `steamrec validate` both run `data_steps`, so they cannot disagree about a log.
 """
 
 import inspect
@@ -27,7 +27,7 @@ from steamrec_dagster.store.root import Store
 from steamrec_dagster.validation.catalog import catalog_match
 from steamrec_dagster.validation.finding import Finding
 from steamrec_dagster.validation.labels import label_skew
-from steamrec_dagster.validation.suite import LOG_CHECKS, check_log
+from steamrec_dagster.validation.suite import check_log, log_checks
 
 Value = TypeVar("Value")
 
@@ -113,9 +113,14 @@ def game_catalog(context: StepContext, ratings: pd.DataFrame) -> Checked[pd.Data
     return Checked(games, [catalog_match(games, context.settings)])
 
 
-DATA_STEPS = (
-    Step(clean_events, "ingest", CLEAN_EVENTS, LOG_CHECKS, table=attrgetter("events")),
-    Step(hour_ratings, "textbook", schemas.HOUR_RATINGS, [label_skew], blocking=False),
-    Step(ratings, "prepare", schemas.INTERACTIONS, [label_skew]),
-    Step(game_catalog, "prepare", schemas.GAMES, [catalog_match], blocking=False),
-)
+def data_steps() -> list[Step]:
+    """The steps in order, with the checks that are registered by now."""
+    return [
+        Step(clean_events, "ingest", CLEAN_EVENTS, log_checks(), table=attrgetter("events")),
+        Step(hour_ratings, "textbook", schemas.HOUR_RATINGS, [label_skew], blocking=False),
+        Step(ratings, "prepare", schemas.INTERACTIONS, [label_skew]),
+        Step(game_catalog, "prepare", schemas.GAMES, [catalog_match], blocking=False),
+    ]
+
+
+DATA_STEPS = data_steps()

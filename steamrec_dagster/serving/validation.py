@@ -10,7 +10,7 @@ from steamrec_dagster.data.events import RawEvents, events_from_frame, read_even
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.parallel import cluster
 from steamrec_dagster.settings import Settings, load_settings, reveal
-from steamrec_dagster.steps import DATA_STEPS, CleanEvents, StepContext
+from steamrec_dagster.steps import CleanEvents, StepContext, data_steps
 from steamrec_dagster.store import versions
 from steamrec_dagster.store.root import open_store
 from steamrec_dagster.store.source import origin_of
@@ -41,8 +41,9 @@ class Validation:
                 "asset": asset,
                 "name": finding.name,
                 "passed": bool(finding.passed),
+                "status": finding.status,
                 "severity": finding.severity,
-                "description": finding.description,
+                "description": finding.description_with_users,
             }
             for asset, found in self.findings.items()
             for finding in found
@@ -105,7 +106,7 @@ def _run_steps(raw: RawEvents, context: StepContext) -> tuple[CleanEvents, dict[
     """Unlike the graph, this goes on after a block, so that one call shows every problem."""
     outputs: dict[str, Any] = {"raw_events": raw}
     findings = {}
-    for step in DATA_STEPS:
+    for step in data_steps():
         checked = step.run(context, **{name: outputs[name] for name in step.inputs})
         outputs[step.name] = checked.value
         findings[step.name] = checked.findings

@@ -8,6 +8,7 @@ from steamrec_dagster.errors import SteamrecError
 if TYPE_CHECKING:
     from steamrec_dagster.defs.component import SteamrecComponent
     from steamrec_dagster.defs.graph import build_definitions
+    from steamrec_dagster.registration import register
     from steamrec_dagster.serving.recommender import Recommender, load
     from steamrec_dagster.serving.validation import Validation, validate
     from steamrec_dagster.validation.finding import Finding
@@ -20,6 +21,7 @@ __all__ = [
     "Validation",
     "build_definitions",
     "load",
+    "register",
     "validate",
 ]
 
@@ -31,6 +33,7 @@ _MODULES = {
     "Validation": "serving.validation",
     "build_definitions": "defs.graph",
     "load": "serving.recommender",
+    "register": "registration",
     "validate": "serving.validation",
 }
 

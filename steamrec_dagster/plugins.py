@@ -1,4 +1,4 @@
-"""Other people's row rules, checks and models: the decorator that registers them, and loading their modules.
+"""Loads the modules in which other people register row rules, checks and models.
 
 The registries belong to the process, so every pipeline in it runs every plug-in that was loaded.
 """

@@ -30,7 +30,7 @@ from steamrec_dagster.store.runs import RunRecord
 TEXTBOOK_ASSETS = ["raw_events", "clean_events", "hour_ratings", "textbook_model", "textbook_report"]
 
 
-def run_graph(source: str | None, catalog: str | None) -> bool:
+def run_graph(source: str | None, catalog: str | None, *, publish: bool = True) -> bool:
     started = time.monotonic()
     export_settings(source=source, catalog=catalog)
     store = open_store(load_settings())

@@ -14,6 +14,7 @@ from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.store import runs
 from steamrec_dagster.store.cache_key import code_version
 from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.registry import can_block
 
 
 def build_asset(
@@ -25,7 +26,7 @@ def build_asset(
             check.__name__,
             asset=key,
             description=metadata.plain(check.__doc__),
-            blocking=asset.blocking,
+            blocking=asset.blocking and can_block(check),
         )
         for check in asset.checks
     ]
@@ -72,7 +73,7 @@ def _make(
         raise dg.Failure(str(error), allow_retries=False) from None
     for finding in run.record.findings.get(asset.name, []):
         if not finding.passed:
-            context.log.warning(f"{finding.name}: {finding.description}")
+            context.log.warning(f"{finding.name}: {finding.description_with_users}")
     return result
 
 
@@ -111,5 +112,5 @@ def _declared_findings(asset: GatedAsset, result: Result) -> list[Finding]:
 
 def _raise_if_blocked(asset: GatedAsset, result: Result) -> None:
     if result.blocking:
-        reasons = " ".join(f"{finding.name}: {finding.description}" for finding in result.blocking)
+        reasons = " ".join(f"{finding.name}: {finding.description_with_users}" for finding in result.blocking)
         raise dg.Failure(f"{asset.name} is blocked. {reasons}", allow_retries=False)

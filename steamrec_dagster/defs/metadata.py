@@ -22,7 +22,7 @@ def of_schema(schema: DataFrameSchema | None) -> dict[str, Any]:
     if schema is None:
         return {}
     columns = [
-        dg.TableColumn(name, str(column.dtype), column.description) for name, column in schema.columns.items()
+        dg.TableColumn(name, str(column.dtype), plain(column.description)) for name, column in schema.columns.items()
     ]
     return {"dagster/column_schema": dg.TableSchema(columns)}
 
@@ -37,12 +37,13 @@ def of_output(run: Run, asset: str, frame: pd.DataFrame) -> dict[str, Any]:
 
 
 def of_check(finding: Finding) -> dict[str, Any]:
-    """The arguments of a check's result."""
+    """The arguments of a check's result. Dagster has no skipped result, so the description says it."""
+    description = f"Skipped. {finding.summary}" if finding.skipped else finding.description_with_users
     return {
         "check_name": finding.name,
         "passed": bool(finding.passed),
         "severity": dg.AssetCheckSeverity(finding.severity),
-        "description": escape_markdown(plain(finding.description)),
+        "description": escape_markdown(plain(description)),
         "metadata": _of_finding(finding),
     }
 
@@ -51,11 +52,16 @@ def _of_finding(finding: Finding) -> dict[str, Any]:
     """Numbers are floats, which Dagster charts over runs."""
     numbers = {"value": finding.value, "limit": finding.limit, **finding.figures}
     shown: dict[str, Any] = {name: float(number) for name, number in numbers.items() if number is not None}
-    if finding.name == "label_skew":
+    shown["status"] = finding.status
+    if finding.name == "label_skew" and not finding.skipped:
         shown = {"histogram": image(plots().label_histogram(finding))} | shown
     if not finding.passed:
-        examples = finding.examples and table(pd.DataFrame({"example": finding.examples}))
-        explanation = {"cause": finding.cause, "examples": examples, "advice": finding.advice}
+        examples = [*finding.examples, *finding.user_examples]
+        explanation = {
+            "cause": plain(finding.cause),
+            "examples": examples and table(pd.DataFrame({"example": examples})),
+            "advice": plain(finding.advice),
+        }
         shown |= {name: part for name, part in explanation.items() if part}
     return shown
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import dagster as dg
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.settings import Settings, load_settings
+from steamrec_dagster.settings import PipelineConfig, Settings, load_settings
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Pipeline:
         """Read afresh each time: the environment, then the pipeline's overrides, then a run's."""
         overrides = {name: _resolve(name, value) for name, value in self.overrides.items()}
         return load_settings(**overrides | run_overrides)
+
+    @cached_property
+    def launchpad_defaults(self) -> dict[str, Any]:
+        """The settings that a run may override, as they were when the definitions were loaded."""
+        values = self.settings().model_dump(include=set(PipelineConfig.model_fields))
+        return {name: value for name, value in values.items() if isinstance(value, bool | int | float | str)}
 
     def key(self, asset: str) -> dg.AssetKey:
         return dg.AssetKey([*self.key_prefix, asset])

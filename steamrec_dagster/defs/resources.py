@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, get_args
 
 import dagster as dg
 import pandas as pd
 from pydantic import Field, PrivateAttr, create_model
 
+from steamrec_dagster.defs import metadata
 from steamrec_dagster.defs.pipeline import Pipeline
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.lifecycle import Run, open_run
@@ -25,9 +26,9 @@ def _optional_settings() -> dict[str, Any]:
     """Each pipeline setting as a field that may be left out, in a type that Dagster's config knows."""
     fields = {}
     for name, setting in PipelineConfig.model_fields.items():
-        kind = setting.annotation if setting.annotation in (int, float, bool) else str
-        description = f"{setting.description} Default: {setting.default!r}."
-        fields[name] = (kind | None, Field(None, description=description))
+        kinds = get_args(setting.annotation) or [setting.annotation]
+        kind = next((each for each in (bool, int, float) if each in kinds), str)
+        fields[name] = (kind | None, Field(None, description=metadata.plain(setting.description)))
     return fields
 
 
@@ -59,8 +60,10 @@ class SteamrecResource(_Overrides):
             raise dg.Failure(str(error), allow_retries=False) from None
 
     def _overrides(self) -> dict[str, Any]:
+        """The launchpad opens with every setting filled in. Those that someone has changed count."""
+        defaults = self.pipeline.launchpad_defaults
         values = {name: getattr(self, name) for name in PipelineConfig.model_fields}
-        return {name: value for name, value in values.items() if value is not None}
+        return {name: value for name, value in values.items() if value not in (None, defaults.get(name))}
 
 
 class StoreIOManager(dg.ConfigurableIOManager):
@@ -77,7 +80,7 @@ class StoreIOManager(dg.ConfigurableIOManager):
 
 def build_resources(pipeline: Pipeline) -> dict[str, Any]:
     return {
-        pipeline.resource_key: SteamrecResource(pipeline=pipeline),
+        pipeline.resource_key: SteamrecResource(pipeline=pipeline, **pipeline.launchpad_defaults),
         pipeline.io_manager_key: StoreIOManager(pipeline=pipeline),
     }
 

@@ -34,10 +34,10 @@ def run_graph(source: str | None, catalog: str | None, *, publish: bool = True) 
     started = time.monotonic()
     export_settings(source=source, catalog=catalog)
     store = open_store(load_settings())
-    record = materialize(_dagster_home(store), None)
-    published = record.outcome == "published"
+    record = materialize(_dagster_home(store), None, publish=publish)
+    succeeded = record.outcome not in ("blocked", "crashed", "cancelled")
     screen.say(
-        f"{record.verdict} ({time.monotonic() - started:.0f} s)", "bold green" if published else "bold red"
+        f"{record.verdict} ({time.monotonic() - started:.0f} s)", "bold green" if succeeded else "bold red"
     )
     explain(record)
     live = versions.live(store)
@@ -47,7 +47,7 @@ def run_graph(source: str | None, catalog: str | None, *, publish: bool = True) 
     screen.table(
         [(screen.text(label, "dim"), value) for label, value in [*rows, ("Report", "steamrec report")]]
     )
-    return published
+    return succeeded
 
 
 def run_textbook(source: str | None) -> bool:
@@ -76,6 +76,8 @@ def open_ui(host: str, port: int) -> NoReturn:
     # folder, with every setting spelled out.
     export_settings(**_spelled_out(settings) | {"store": str(store)})
     os.environ.update(DAGSTER_HOME=str(home), PYTHONWARNINGS="ignore")
+    if os.environ.get("STEAMREC_PLUGINS"):  # They may lie in the working folder.
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.getenv("PYTHONPATH"), str(Path.cwd())]))
     (home / "steamrec").mkdir(exist_ok=True)
     os.chdir(home / "steamrec")
     screen.say(f"Starting the Dagster UI at http://{host}:{port}. Stop it with Ctrl-C.", "bold")
@@ -83,7 +85,17 @@ def open_ui(host: str, port: int) -> NoReturn:
     os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *options, "--log-level=warning"])
 
 
-def materialize(home: Path | None, assets: list[str] | None) -> RunRecord:
+def tell_dagster_of_live_version(store: Store) -> None:
+    """After a rollback, the UI would otherwise show the version that was withdrawn."""
+    home = _path_of_dagster_home(store)
+    if home.is_dir():
+        from steamrec_dagster.defs.history import open_instance, show_live_version  # Slow to import.
+
+        with open_instance(home) as instance:
+            show_live_version(instance, store)
+
+
+def materialize(home: Path | None, assets: list[str] | None, *, publish: bool = True) -> RunRecord:
     columns = (
         SpinnerColumn(),
         BarColumn(20),
@@ -102,7 +114,7 @@ def materialize(home: Path | None, assets: list[str] | None) -> RunRecord:
             if progress.disable:
                 screen.say(f"[{done + 1}/{total}] {doing}", console=screen.err)
 
-        return direct.materialize(home, assets, show)
+        return direct.materialize(home, assets, show, publish=publish)
 
 
 def explain(record: RunRecord) -> None:
@@ -132,11 +144,18 @@ def _spelled_out(settings: Settings) -> dict[str, Any]:
     return texts
 
 
-def _dagster_home(store: Store) -> Path:
+def _path_of_dagster_home(store: Store) -> Path:
     """`DAGSTER_HOME`, or else a folder of the store's, so that `run` and `ui` share one history."""
     if chosen := os.environ.get("DAGSTER_HOME"):
         return Path(chosen).expanduser().absolute()
-    home = Path(store.root.path, "dagster") if files.is_local(store.root) else Path("data/dagster").absolute()
+    return Path(store.root.path, "dagster") if files.is_local(store.root) else Path("data/dagster").absolute()
+
+
+def _dagster_home(store: Store) -> Path:
+    """The folder of Dagster's history. Unless it is the user's own, it is made, with telemetry off."""
+    home = _path_of_dagster_home(store)
+    if os.environ.get("DAGSTER_HOME"):
+        return home
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(home / ".lock"):
         if not (home / "dagster.yaml").exists():

@@ -1,23 +1,22 @@
 """Materializing in this process, with progress in place of Dagster's log."""
 
 import logging
-import os
 import sys
 import uuid
 from collections.abc import Callable
 from pathlib import Path
 
 import dagster as dg
-from filelock import FileLock
 from sqlalchemy.exc import OperationalError
 
 from steamrec_dagster.definitions import defs
+from steamrec_dagster.defs.history import open_instance
 from steamrec_dagster.defs.pipeline import Pipeline
-from steamrec_dagster.defs.resources import logger
+from steamrec_dagster.defs.resources import NO_PUBLISH_TAG, logger
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.lifecycle import WAITING
 from steamrec_dagster.settings import load_settings
-from steamrec_dagster.store import runs
+from steamrec_dagster.store import outputs, runs
 from steamrec_dagster.store.root import open_store
 from steamrec_dagster.store.runs import RunRecord
 
@@ -50,16 +49,22 @@ class _Progress(logging.Handler):
             print(message, file=sys.stderr)
 
 
-def materialize(home: Path | None, assets: list[str] | None, show: ShowProgress) -> RunRecord:
+def materialize(
+    home: Path | None, assets: list[str] | None, show: ShowProgress, *, publish: bool = True
+) -> RunRecord:
     """Run the whole graph, or the named assets, and keep Dagster's history in `home`."""
     run_id = str(uuid.uuid4())
-    selection = [dg.AssetKey(name) for name in assets] if assets else None
-    progress = _Progress(show, len(selection or defs.resolve_all_asset_keys()))
+    selection = [dg.AssetKey(name) for name in assets] if assets else list(defs.resolve_all_asset_keys())
+    tags = {}
+    if not publish:
+        selection.remove(dg.AssetKey(outputs.PUBLISHED_ASSET))
+        tags[NO_PUBLISH_TAG] = "true"
+    progress = _Progress(show, len(selection))
     logger.addHandler(progress)
     try:
-        with _instance(home) as instance:
+        with open_instance(home) as instance:
             defs.resolve_job_def(Pipeline().job_name).execute_in_process(
-                QUIET, instance, run_id=run_id, asset_selection=selection, raise_on_error=False
+                QUIET, instance, run_id=run_id, asset_selection=selection, tags=tags, raise_on_error=False
             )
     except OperationalError as error:
         raise SteamrecError(f"Dagster's history in {home} cannot be written: {error.orig}.") from None
@@ -69,11 +74,3 @@ def materialize(home: Path | None, assets: list[str] | None, show: ShowProgress)
     if record is None:
         raise SteamrecError(progress.last_error or "The run could not be recorded. Is the store's disk full?")
     return record
-
-
-def _instance(home: Path | None) -> dg.DagsterInstance:
-    if home is None:
-        return dg.DagsterInstance.ephemeral()
-    os.environ["DAGSTER_HOME"] = str(home)
-    with FileLock(home / ".lock"):  # Of two runs that make Dagster's tables at once, one fails.
-        return dg.DagsterInstance.get()

@@ -11,7 +11,8 @@ import pandas as pd
 from pandera.pandas import DataFrameSchema
 
 from steamrec_dagster.lifecycle import Run
-from steamrec_dagster.store import runs
+from steamrec_dagster.store import runs, versions
+from steamrec_dagster.store.root import Store
 from steamrec_dagster.validation.finding import Finding
 
 PREVIEW_ROWS = 10
@@ -22,7 +23,8 @@ def of_schema(schema: DataFrameSchema | None) -> dict[str, Any]:
     if schema is None:
         return {}
     columns = [
-        dg.TableColumn(name, str(column.dtype), plain(column.description)) for name, column in schema.columns.items()
+        dg.TableColumn(name, str(column.dtype), plain(column.description))
+        for name, column in schema.columns.items()
     ]
     return {"dagster/column_schema": dg.TableSchema(columns)}
 
@@ -33,6 +35,16 @@ def of_output(run: Run, asset: str, frame: pd.DataFrame) -> dict[str, Any]:
     return label | {
         "preview": table(frame.head(PREVIEW_ROWS)),
         "report": dg.MetadataValue.path(str(runs.report_of(run.store, run.record))),
+    }
+
+
+def of_live_version(store: Store) -> dict[str, Any]:
+    live = versions.live(store)
+    metrics = live.metrics if live else {}
+    return {
+        "version": dg.MetadataValue.text(live.name if live else "none"),
+        "lists": dg.MetadataValue.path(str(versions.live_lists(store))),
+        **{name: score for name, score in metrics.items() if name.endswith("@10")},
     }
 
 

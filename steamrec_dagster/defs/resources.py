@@ -18,6 +18,8 @@ from steamrec_dagster.store.root import open_store
 
 CACHE_KEY_TAG = "steamrec/cache_key"
 """On runs that a schedule or a sensor started: the cache key that it saw."""
+NO_PUBLISH_TAG = "steamrec/no_publish"
+"""On runs of `steamrec run --no-publish`."""
 
 logger = dg.get_dagster_logger("steamrec")
 

@@ -11,7 +11,7 @@ from steamrec_dagster.defs import metadata
 from steamrec_dagster.defs.gate import GatedAsset, gated, input_types_of
 from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.sources.schemas import QUARANTINED_EVENTS, RAW_EVENTS
-from steamrec_dagster.steps import DATA_STEPS, Checked, Step, StepContext
+from steamrec_dagster.steps import Checked, Step, StepContext, data_steps
 from steamrec_dagster.store.cache_key import cache_key
 from steamrec_dagster.store.root import now
 from steamrec_dagster.store.source import origin_of, remember, wait_until_settled
@@ -20,9 +20,16 @@ from steamrec_dagster.validation.source import source_is_fresh
 
 
 def _describe_source(raw: RawEvents, run: Run) -> dict[str, Any]:
-    notes = {"notes": " ".join(raw.notes)} if raw.notes else {}
-    source = {"source": run.origin.source, "fingerprint": raw.fingerprint, "files": len(raw.files)}
-    return {"dagster/row_count": raw.records, **source, **notes}
+    shown = {
+        "dagster/row_count": raw.records,
+        "source": run.origin.source,
+        "fingerprint": raw.fingerprint,
+        "files": len(raw.files),
+        "columns": metadata.plain(" ".join(raw.layouts)),
+        "hours": raw.hours,
+        "notes": metadata.plain(" ".join(raw.notes)),
+    }
+    return {name: value for name, value in shown.items() if value != ""}
 
 
 def _describe_quarantine(quarantined: pd.DataFrame, run: Run) -> dict[str, Any]:
@@ -76,4 +83,4 @@ def _step_asset(step: Step) -> GatedAsset:
 
 
 def step_assets() -> list[GatedAsset]:
-    return [_step_asset(step) for step in DATA_STEPS]
+    return [_step_asset(step) for step in data_steps()]

@@ -1,0 +1,1 @@
+"""A game shop that recommends games with steamrec."""

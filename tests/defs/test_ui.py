@@ -53,4 +53,4 @@ def test_only_checks_that_can_block_are_labelled_blocking():
 
 def test_no_description_shows_a_backtick():
     described = [*defs.resolve_all_asset_specs(), *check_specs().values(), *defs.sensors, *defs.schedules]
-    assert [each.description for each in described if "`" in each.description] == []
+    assert [each.description for each in described if "`" in (each.description or "")] == []

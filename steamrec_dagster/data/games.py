@@ -1,26 +1,44 @@
 """The games table: the log's games first, in the order of their ids, then the rest of the catalogue."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from steamrec_dagster.data.identity import app_ids_of, game_ids
 from steamrec_dagster.data.indexes import index_games
 from steamrec_dagster.schemas import GAMES
-from steamrec_dagster.titles import is_extra, match_key, normalize_title, series, without_edition
+from steamrec_dagster.titles import (
+    UNTITLED_PREFIX,
+    edition_key,
+    is_extra,
+    match_key,
+    normalize_title,
+    series,
+    store_key,
+)
 
 SOFTWARE_GENRES = (
     "Utilities|Design & Illustration|Animation & Modeling|Video Production|Audio Production|Software Training"
     "|Web Publishing|Game Development|Photo Editing|Accounting"
 )
 GAME_GENRES = "Action|Adventure|RPG|Strategy|Simulation|Sports|Racing|Casual"
+FILM_TAGS = "(?:^|;)(?:Movie|Documentary)(?:;|$)"
 LONGEST_SERIES = 100  # Beyond this, a shared first word is a placeholder, as in `Game 17`.
 
 
-def describe_games(ratings: pd.DataFrame, catalog: pd.DataFrame) -> pd.DataFrame:
-    """`GAMES`. The catalogue describes the log's games, and never decides which games those are."""
+def describe_games(
+    ratings: pd.DataFrame, catalog: pd.DataFrame, earlier: Iterable[pd.DataFrame] = ()
+) -> pd.DataFrame:
+    """`GAMES`. The catalogue describes the log's games, and never decides which games those are.
+
+    `earlier` are the games tables of published versions, the newest first. They are read only for as long
+    as some game has an app id and no title.
+    """
     catalog = catalog.sort_values(["reviews", "app_id", "title"], ascending=[False, True, True])
     catalog = _with_keys(catalog.reset_index(drop=True))
     logged = index_games(ratings).rename(columns={"game": "title"})
-    logged = _with_keys(logged.assign(app_id=app_ids_of(logged["game_id"])))
+    logged = logged.assign(app_id=app_ids_of(logged["game_id"]))
+    logged = _with_keys(logged.assign(title=_remembered_titles(logged, catalog, earlier)))
     matches = _match(logged, catalog)
 
     rest = catalog.drop(matches.dropna().to_numpy(int))
@@ -36,20 +54,36 @@ def describe_games(ratings: pd.DataFrame, catalog: pd.DataFrame) -> pd.DataFrame
     games = games.drop_duplicates("game_id", ignore_index=True)
     games = games.fillna({"studio": "", "genres": "", "tags": ""})
     games = games.astype({"game_id": "str", "title": "str", "key": "str"})
+    games["edition"] = pd.factorize(games["title"].map(edition_key))[0]
     games = games.assign(
         series=_series(games),
-        edition=pd.factorize(games["edition_key"])[0],
         is_game=_is_game(games),
         title=_unique_titles(games),
     )
     return games.drop_duplicates("title", ignore_index=True)[list(GAMES.columns)]
 
 
+def _remembered_titles(
+    logged: pd.DataFrame, catalog: pd.DataFrame, earlier: Iterable[pd.DataFrame]
+) -> pd.Series:
+    """The log's titles, with `App 440` replaced by the last title that this app id had."""
+    titles = logged["title"].mask(_is_untitled(logged) & ~logged["app_id"].isin(catalog["app_id"]))
+    tables = iter(earlier)
+    while titles.isna().any() and (games := next(tables, None)) is not None:
+        named = games[~_is_untitled(games)].dropna(subset="app_id").drop_duplicates("app_id")
+        titles = titles.fillna(logged["app_id"].map(named.set_index("app_id")["title"]).astype("str"))
+    return titles.fillna(logged["title"])
+
+
+def _is_untitled(games: pd.DataFrame) -> pd.Series:
+    return games["title"] == UNTITLED_PREFIX + games["app_id"].astype("str")
+
+
 def _with_keys(games: pd.DataFrame) -> pd.DataFrame:
-    keys = games["title"].map(match_key).astype("str")
-    plain = games["title"].map(without_edition)
-    is_edition = plain != games["title"]
-    return games.assign(key=keys, edition_key=keys.mask(is_edition, plain[is_edition].map(match_key)))
+    titles = games["title"]
+    return games.assign(
+        key=titles.map(match_key).astype("str"), store_key=titles.map(store_key).astype("str")
+    )
 
 
 def _match(logged: pd.DataFrame, catalog: pd.DataFrame) -> pd.Series:
@@ -59,7 +93,7 @@ def _match(logged: pd.DataFrame, catalog: pd.DataFrame) -> pd.Series:
     rows = rows.fillna(_first_row(logged, catalog, "key"))
     # The store has renamed many games to an edition of theirs, or back.
     unmatched = catalog.drop(rows.dropna().to_numpy(int))
-    editions = _first_row(logged[rows.isna()], unmatched, "edition_key")
+    editions = _first_row(logged[rows.isna()], unmatched, "store_key")
     return rows.fillna(editions.drop_duplicates())
 
 
@@ -75,7 +109,7 @@ def _first_row(logged: pd.DataFrame, catalog: pd.DataFrame, column: str) -> pd.S
 def _describe_logged(logged: pd.DataFrame, catalog: pd.DataFrame, matches: pd.Series) -> pd.DataFrame:
     """A game with an app id takes the catalogue's title. One without keeps the log's, which is its id."""
     found = catalog.reindex(matches).reset_index(drop=True)
-    names = ["title", "key", "edition_key"]
+    names = ["title", "key"]
     takes_store_title = logged["app_id"].notna() & matches.notna()
     chosen = logged[names].mask(takes_store_title, found[names], axis=0)
     other = found["title"].mask(takes_store_title, logged["title"])
@@ -99,8 +133,17 @@ def _series(games: pd.DataFrame) -> pd.Series:
 
 
 def _is_game(games: pd.DataFrame) -> pd.Series:
-    is_software = games["genres"].str.contains(SOFTWARE_GENRES) & ~games["genres"].str.contains(GAME_GENRES)
-    return ~games["title"].map(is_extra).astype(bool) & ~is_software
+    genres = games["genres"]
+    is_extra_title = games["title"].map(is_extra).astype(bool)
+    is_software = genres.str.contains(SOFTWARE_GENRES) & ~genres.str.contains(GAME_GENRES)
+    is_film = games["tags"].str.contains(FILM_TAGS)
+    # A beta with no release beside it, in the log or the catalogue, is a game that is still in beta.
+    is_test_build = games["key"].str.endswith("beta") & games["edition"].duplicated(keep=False)
+    # A title that is only a genre, and that the store does not sell, would read as a heading on a list.
+    is_genre_name = ~games["in_catalog"] & games["title"].isin(
+        genres.drop_duplicates().str.split(";").explode()
+    )
+    return ~(is_extra_title | is_software | is_film | is_test_build | is_genre_name)
 
 
 def _unique_titles(games: pd.DataFrame) -> pd.Series:

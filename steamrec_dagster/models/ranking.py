@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import torch
+from scipy import sparse
 
 from steamrec_dagster.data.cooccurrence import blocks
 from steamrec_dagster.data.matrix import InteractionMatrix
@@ -16,7 +17,7 @@ from steamrec_dagster.models.tensors import positions_in
 from steamrec_dagster.parallel import parallel_map
 
 MAX_PER_SERIES = 3
-RESERVES = 12  # Ranked beyond k, to take the places of games that are demoted.
+RESERVES = 12  # Ranked beyond k, to take the places of games that are dropped or demoted.
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def rank_block(block: list[InteractionMatrix], model: Model, k: int) -> Rankings
     if not len(games):
         return Rankings(np.zeros((len(libraries), 0), np.int32), np.zeros((len(libraries), 0), np.float32))
     scores = mask_excluded(model.score(libraries, games), games, *block)
-    return rank(scores, model.candidates, k, owned=(libraries.users, libraries.games))
+    return rank(scores, model.candidates, k, owned=libraries.matrix())
 
 
 def mask_excluded(scores: torch.Tensor, games: np.ndarray, *exclude: InteractionMatrix) -> torch.Tensor:
@@ -70,24 +71,20 @@ def mask_excluded(scores: torch.Tensor, games: np.ndarray, *exclude: Interaction
     return scores
 
 
-def rank(
-    scores: torch.Tensor, candidates: CandidateFilter, k: int, *, owned: tuple[np.ndarray, np.ndarray]
-) -> Rankings:
-    """From the (users, listable games) scores, and the user and the game of each pair that is `owned`.
+def rank(scores: torch.Tensor, candidates: CandidateFilter, k: int, *, owned: sparse.csr_array) -> Rankings:
+    """From the (users, listable games) scores, which are overwritten, and the (users, games) libraries.
 
-    A second edition of a game that is owned or listed is demoted, and so is a series' fourth game.
+    A list has nothing that its library rules out, and one edition of a game. A series' fourth game is demoted.
     """
+    users, columns = candidates.ruled_out(owned)
+    scores.numpy()[users, columns] = -np.inf
     top = scores.topk(min(k + RESERVES, scores.shape[1]))
     games = candidates.games[top.indices.numpy()].astype(np.int32)
-    values = top.values.numpy()
 
-    editions = candidates.edition[games]
-    owned_users, owned_games = owned
-    owns_edition = np.zeros((len(games), candidates.edition.max() + 1), bool)
-    owns_edition[owned_users, candidates.edition[owned_games]] = True
-    is_repeat = np.take_along_axis(owns_edition, editions, axis=1) | (_count_earlier(editions) > 0)
+    is_repeat = _count_earlier(candidates.edition[games]) > 0
+    values = np.where(is_repeat, -np.inf, top.values.numpy())
     series = np.where(is_repeat, -1, candidates.series[games])
-    is_demoted = is_repeat | (_count_earlier(series) >= MAX_PER_SERIES)
+    is_demoted = _count_earlier(series) >= MAX_PER_SERIES
 
     order = np.lexsort((is_demoted, values == -np.inf))[:, :k]
     # A demoted game takes the score of the game before it, so that scores never rise down a list.

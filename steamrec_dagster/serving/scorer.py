@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.errors import SteamrecError
@@ -27,9 +28,9 @@ class Scorer:
         self._app_ids = catalog["app_id"].array
         self._players = catalog["players"].to_numpy(np.float32)
         self._reviews = catalog["reviews"].fillna(0).to_numpy(np.float32)
-        listable = self._widen(champion.model.candidates.listable)
-        self._played = CandidateFilter(listable, catalog["series"].to_numpy(), catalog["edition"].to_numpy())
-        self._unplayed = replace(self._played, listable=(catalog["is_game"] & ~catalog["in_log"]).to_numpy())
+        candidates = champion.model.candidates.with_catalog(catalog)
+        self._played = candidates.narrowed(catalog["in_log"].to_numpy())
+        self._unplayed = candidates.narrowed(~catalog["in_log"].to_numpy())
 
     def recommend(self, games: np.ndarray, hours: np.ndarray, k: int, *, unplayed: bool) -> pd.DataFrame:
         logged, weights = games < self._logged, 1 + np.log1p(np.nan_to_num(hours))
@@ -87,7 +88,12 @@ class Scorer:
     ) -> pd.DataFrame:
         scores = np.where(candidates.listable, scores, -np.inf).astype(np.float32)
         scores[owned] = -np.inf
-        lists = rank(to_tensor(scores[None, candidates.games]), candidates, k, owned=(np.zeros_like(owned), owned))
+        lists = rank(
+            to_tensor(scores[None, candidates.games]),
+            candidates,
+            k,
+            owned=sparse.csr_array(np.isin(np.arange(len(scores)), owned)[None] * 1.0),
+        )
         games = lists.games[lists.filled]
         reasons = pd.array([None] * len(games), dtype="str")
         if basis == "content" and len(games):

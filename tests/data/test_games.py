@@ -1,8 +1,10 @@
+import pandas as pd
 import pytest
 
+from steamrec_dagster.data.games import describe_games
 from steamrec_dagster.serving.titles import Titles
 from steamrec_dagster.settings import PipelineConfig
-from steamrec_dagster.titles import is_extra, match_key, series
+from steamrec_dagster.titles import edition_key, is_extra, match_key, series, store_key
 from steamrec_dagster.validation.catalog import catalog_match
 from tests.building import prepare
 
@@ -76,3 +78,48 @@ def test_of_unsold_games_with_one_title_the_most_reviewed_keeps_it():
     catalog = {"title": ["Taxi", "Taxi"], "app_id": [10, 20], "reviews": [5, 900]}
     games = prepare({"a": {"Harbor": 1}}, catalog).catalog
     assert games["title"].tolist() == ["Harbor", "Taxi", "Taxi (10)"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same_app", "same_game"),
+    [
+        ("Tundra Grand War", "Grand War: TUNDRA – Definitive Edition", True, True),
+        ("The Warden Enhanced Edition", "The Warden: Enhanced Edition Director's Cut", True, True),
+        ("Harbor II", "Harbor 2 Deluxe Edition", True, True),
+        ("Harbor", "Harbor™ Remastered", False, True),
+        ("Harbor", "Harbor Enchanted Edition", False, True),
+        ("Harbor", "Harbor - Multiplayer", False, True),
+        ("Harbor", "Harbor 2 Edition", False, False),
+        ("Dead Space", "Space Dead", False, False),
+        ("Harbor 2: Episode 3", "Harbor 3: Episode 2", False, False),
+        ("Gold", "Deluxe", False, False),
+    ],
+)
+def test_editions_are_told_from_renamed_apps_and_from_other_games(one, other, same_app, same_game):
+    assert (store_key(one) == store_key(other)) is same_app
+    assert (edition_key(one) == edition_key(other)) is same_game
+
+
+@pytest.mark.parametrize("filler", ["-", "- ", "gold ", "7 "])
+def test_a_title_of_any_length_is_matched(filler):
+    """In quadratic time this would take hours."""
+    title = "Harbor " + filler * 200_000 + "Lights"
+    catalog = {"title": [title + " Gold Edition"], "app_id": [10]}
+    games = prepare({"a": {"Harbor": 1}}, catalog).catalog
+    assert Titles(games).find_all([title.upper() + " gold edition"]) == [1]
+
+
+def test_films_and_the_betas_of_released_games_are_not_games():
+    catalog = {"title": ["Harbor", "Making It"], "tags": ["", "Movie;Indie"], "genres": ["Early Access", ""]}
+    titles = ["Alone Beta", "Early Access", "Harbor Beta", "Making It"]
+    games = prepare({"a": dict.fromkeys(titles, 1)}, catalog).catalog
+    assert games.loc[games["is_game"], "title"].tolist() == ["Alone Beta", "Harbor"]
+
+
+def test_an_app_keeps_the_last_title_that_it_had():
+    log = pd.DataFrame({"user_id": "a", "app_id": [10, 20, 30], "hours": 1.0})
+    oldest = prepare(log, {"title": ["Harbor", "Keep"], "app_id": [10, 20]}).catalog
+    newer = prepare(log, {"title": ["Harbor Lights"], "app_id": [10]}).catalog
+    no_catalog = oldest.head(0)[["app_id", "title", "year", "studio", "genres", "tags", "price", "reviews"]]
+    games = describe_games(prepare(log).ratings, no_catalog, [newer, oldest])
+    assert games["title"].tolist() == ["Harbor Lights", "Keep", "App 30"]

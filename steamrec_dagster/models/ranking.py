@@ -74,7 +74,7 @@ def mask_excluded(scores: torch.Tensor, games: np.ndarray, *exclude: Interaction
 def rank(scores: torch.Tensor, candidates: CandidateFilter, k: int, *, owned: sparse.csr_array) -> Rankings:
     """From the (users, listable games) scores, which are overwritten, and the (users, games) libraries.
 
-    A list has nothing that its library rules out, and one edition of a game. A series' fourth game is demoted.
+    A list has nothing that its library rules out, and one edition of a game. A series' fourth is demoted.
     """
     users, columns = candidates.ruled_out(owned)
     scores.numpy()[users, columns] = -np.inf

@@ -1,18 +1,24 @@
 """What a store holds about one run. Outputs that other runs left there are out of sight."""
 
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from upath import UPath
 
 from steamrec_dagster.store import outputs
-from steamrec_dagster.store.codec import Reader
 from steamrec_dagster.store.outputs import Output
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.store.runs import RunRecord
 from steamrec_dagster.validation.finding import Finding
 
+if TYPE_CHECKING:
+    from steamrec_dagster.store.codec import Reader
+
 Value = TypeVar("Value")
+
+
+def find(findings: dict[str, list[Finding]], asset: str, name: str) -> Finding | None:
+    return next((each for each in findings.get(asset, []) if each.name == name), None)
 
 
 class Evidence:
@@ -42,14 +48,14 @@ class Evidence:
         return {name: found for name, found in (earlier | self.run.findings).items() if found}
 
     def finding(self, asset: str, name: str) -> Finding | None:
-        return next((each for each in self.findings.get(asset, []) if each.name == name), None)
+        return find(self.findings, asset, name)
 
     def value(self, asset: str, kind: type[Value]) -> Value | None:
         return outputs.get(self.store, asset, kind) if asset in self else None
 
     def plain_fields(self, asset: str) -> Any:
         """An output as JSON, without the tables and weights that take long to load."""
-        return self._reader(asset).read_tree() if asset in self else None
+        return self._reader(asset).read_tree()
 
     def table_file(self, asset: str) -> UPath:
         """The Parquet file of an asset's main table, for reading only a part of it."""
@@ -58,5 +64,5 @@ class Evidence:
     def file(self, asset: str, name: str) -> UPath:
         return self._reader(asset).folder / name
 
-    def _reader(self, asset: str) -> Reader:
+    def _reader(self, asset: str) -> "Reader":
         return outputs.reader(self.store, asset, self.outputs[asset])

@@ -18,10 +18,10 @@ BAR_WIDTH = 0.68
 HEADROOM = 1.15  # Above the highest value, for its label.
 LEGEND_COLUMNS = 4
 LEGEND_ROW_HEIGHT = 0.22
-MAX_TICKS = 8
+MAX_TICKS = 6
 RECALL_PLOT_HEIGHT = 3.9
 HISTOGRAM_MARGINS = Margins(left=0.55, bottom=0.35, right=0.1, top=0.15)
-LINE_MARGINS = Margins(left=0.7, bottom=0.5, right=0.2, top=0.15)
+LINE_MARGINS = Margins(left=0.7, bottom=0.62, right=0.2, top=0.15)
 
 
 class Line(NamedTuple):
@@ -60,14 +60,20 @@ def recall_against_precision(leaderboard: pd.DataFrame) -> str:
     return _draw_recall(tuple(lines))
 
 
-def over_versions(points: Mapping[str, Mapping[str, float]], y: str, *, shares: bool = False) -> str:
+def over_versions(
+    points: Mapping[str, Mapping[str, float]],
+    y_label: str,
+    *,
+    shares: bool = False,
+    limit: float | None = None,
+) -> str:
     """`points` has the value of each line at each version, oldest first."""
-    table = pd.DataFrame(points.values())
+    table = pd.DataFrame([dict(values) for values in points.values()])
     lines = []
     for name in table:
         known = table[name].dropna()
         lines.append(Line(str(name), tuple(known.index), tuple(known)))
-    return _draw_versions(tuple(lines), tuple(points), y, shares=shares)
+    return _draw_versions(tuple(lines), tuple(points), y_label, shares=shares, limit=limit)
 
 
 def _numbered(name: str, values: Sequence[float]) -> Line:
@@ -102,14 +108,19 @@ def _draw_steps(lines: tuple[Line, ...], x_label: str, y_label: str) -> Axes:
 def _draw_recall(lines: tuple[Line, ...]) -> Axes:
     plot = _plot_lines(lines, "Recall@k", "Precision@k", RECALL_PLOT_HEIGHT)
     _start_at_zero(plot)
+    plot.set_xlim(0, plot.dataLim.xmax * HEADROOM or 1)
     plot.xaxis.set_major_formatter(_percent)
     plot.yaxis.set_major_formatter(_percent)
     return plot
 
 
 @picture
-def _draw_versions(lines: tuple[Line, ...], versions: tuple[str, ...], y_label: str, *, shares: bool) -> Axes:
+def _draw_versions(
+    lines: tuple[Line, ...], versions: tuple[str, ...], y_label: str, *, shares: bool, limit: float | None
+) -> Axes:
     plot = _plot_lines(lines, "Version", y_label)
+    if limit:
+        _mark_limit(plot, limit, "limit")
     _start_at_zero(plot)
     if shares:
         plot.yaxis.set_major_formatter(_percent)

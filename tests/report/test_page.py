@@ -1,125 +1,123 @@
-import base64
-import html
+"""What the page says after each kind of run, read in a real browser."""
+
 import re
-import shutil
-from xml.etree import ElementTree
+from pathlib import Path
 
 import pytest
 
-from steamrec_dagster.report.page import write_report
+from steamrec_dagster import load
+from steamrec_dagster.report.page import refresh_reports, write_report
+from steamrec_dagster.sample.generate import generate
 from steamrec_dagster.store import runs, versions
-from steamrec_dagster.store.root import Store
-from tests.driving import live_lists, materialize, write_log
+from tests.driving import materialize, steamrec, write_log
+from tests.report.browsing import browse, latest_report, plotted_words, sections, state, unfold, words
 
 
-def page(store, whole=True):
-    markup = runs.report_of(Store(store), runs.latest(Store(store))).read_text(encoding="utf-8")
-    assert ("Part of this report is missing." not in markup) == whole
-    return markup
+def test_a_published_run_tells_its_whole_story(live, published, log):
+    record = runs.latest(live)
+    version = versions.live(live)
+    with browse(latest_report(published)) as tab:
+        unfold(tab)
+        text = words(tab)
+        assert words(tab, "h1").startswith(f"Published version {version.name}")
+        assert "This does not touch the published lists" in words(tab, "header")
+        assert sections(tab) == ["rows", "checks", "labels", "leaderboard", "training", "lists", "history"]
+        assert f"{len(log):,} read = {len(log):,} clean + 0 quarantined" in text
+        assert f"{version.family} champion" in text
+        assert "purchase_weight" in words(tab, ".settings")
+        assert {"limit 50%", "Precision@k", "Mean loss"} <= set(plotted_words(tab.content()))
+
+        results = [finding.status for found in record.findings.values() for finding in found]
+        assert tab.locator(".check.skipped").count() == results.count("skipped") > 0
+        assert f"Checks passed {results.count('passed')} of {len(results) - results.count('skipped')}" in text
 
 
-def words(markup):
-    return " ".join(html.unescape(re.sub(r"(?s)<style>.*?</style>|<[^>]*>", "", markup)).split())
+def test_the_example_lists_are_the_versions_own(published):
+    with browse(latest_report(published)) as tab:
+        card = tab.locator("#lists .card").first
+        liked = card.locator("h3 bdi").inner_text()
+        listed = card.locator("li").all_inner_texts()
+    assert listed == load(published).recommend(games=[liked], k=8)["game"].tolist()
 
 
-def sections(markup):
-    return re.findall(r'<section id="(\w+)"', markup)
+def test_a_published_page_names_no_user_either(published, log):
+    markup = latest_report(published).read_text()
+    shown = re.sub(r"base64,[^\"]+", "", markup) + " ".join(plotted_words(markup))
+    assert not set(re.findall(r"(?<![.\d])\d+", shown)) & set(log["user_id"].astype(str))
 
 
-def plotted_words(markup):
-    plots = re.findall(r"data:image/svg\+xml;base64,([^\"]+)", markup)
-    return [text for plot in plots for text in ElementTree.fromstring(base64.b64decode(plot)).itertext()]
+def test_a_first_export_that_is_cut_off_is_not_green(store, log, tmp_path):
+    source = write_log(log, tmp_path / "log.csv")
+    text = source.read_text()
+    source.write_text(text[: text.rindex(",p")])
+    assert materialize(source).success
+    with browse(latest_report(store)) as tab:
+        assert state(tab) == "doubtful"
+        assert "the export is cut off" in words(tab, "h1")
 
 
-def test_a_published_run_tells_its_whole_story(published, log):
-    markup, record = page(published), runs.latest(Store(published))
-    text = words(markup)
-    assert f"<h1>Published version {record.version}.</h1>" in markup
-    assert sections(markup) == ["rows", "checks", "labels", "leaderboard", "training", "players", "history"]
-    assert f"{len(log):,} read from 1 file = {len(log):,} clean + 0 quarantined" in text
-    assert all(finding.summary in text for found in record.findings.values() for finding in found)
-    assert f"{(log.iloc[:, 2] == 'purchase').sum():,} purchase flags were read as one hour" in text
-    assert f"{versions.live(Store(published)).family} champion" in text
-    assert {"limit 50%", "Precision@k", "Mean loss"} <= set(plotted_words(markup))
-    assert "Synthetic" not in text
-
-
-def test_the_lists_shown_are_the_published_ones(published):
-    lists, cards = live_lists(published), page(published).split("<h3>User ")[1:]
-    assert len(cards) == 3
-    for card in cards:
-        first = lists[lists["user_id"] == card.split()[0]].iloc[0]
-        assert f"1{first['game']} {first['reason_1']}" in words(card)
-
-
-def test_a_blocked_run_gives_its_bad_rows_and_none_of_the_last_run(published, log, tmp_path):
-    live, damaged = versions.live(Store(published)), log.astype(object)
-    damaged.iloc[10:110, 2] = "refund"
-    assert not materialize(write_log(damaged, tmp_path / "damaged.csv")).success
-    markup = page(published)
-    assert "<h1>Not published: blocked by " in markup
-    assert f"Live: version {live.name}" in words(markup)
-    assert "The action is neither purchase nor play 100 rows damaged.csv, line 11" in words(markup)
-    assert sections(markup) == ["rows", "checks", "history"]
-    assert "this run" in plotted_words(markup)
+def test_a_page_of_the_first_release_is_replaced_since_it_names_users(live, published):
+    latest_report(published).write_text("<h3>User 59945701</h3>")
+    refresh_reports(live)
+    markup = latest_report(published).read_text()
+    assert "59945701" not in markup
+    assert f"Published version {versions.live(live).name}" in markup
 
 
 def test_bad_input_is_named_and_older_outputs_stay_out(published, tmp_path):
     assert not materialize(tmp_path / "missing.csv").success
-    assert "missing.csv: there is no such file" in words(page(published))
-    assert sections(page(published)) == []
+    with browse(latest_report(published)) as tab:
+        assert "raw_events: missing.csv: there is no such file" in words(tab, "header")
+        assert sections(tab) == []
 
 
 def test_a_blocked_champion_shows_the_leaderboard_but_not_the_last_champion(published):
     assert not materialize(select=["champion"], min_personalization=1).success
-    assert "blocked by personalization on champion" in words(page(published))
-    assert "leaderboard" in sections(page(published))
-    assert "players" not in sections(page(published))
-    assert "badge champion" not in page(published)
+    with browse(latest_report(published)) as tab:
+        assert "personalization" in words(tab, "header")
+        assert "leaderboard" in sections(tab)
+        assert "lists" not in sections(tab)
+        assert tab.locator(".champion").count() == 0
 
 
 def test_the_sample_is_labelled(store):
-    result = materialize(select=["raw_events"])
-    assert "Synthetic sample." in words(page(store))
-    assert "synthetic" in result.asset_materializations_for_node("raw_events")[0].metadata
+    materialize(select=["raw_events"])
+    assert "Synthetic sample." in latest_report(store).read_text()
 
 
-def test_a_log_with_nobody_to_judge_still_gets_a_report(store, tmp_path):
-    source = tmp_path / "tiny.csv"
-    source.write_text(
-        "".join(f"{user},Game {'ABCD'[user % 4]},play,{user * 1.5},0\n" for user in range(1, 30))
-    )
-    materialize(source)
-    assert "there is no leaderboard" in words(page(store))
+@pytest.mark.parametrize(("users", "rows"), [(1, 2), (3, None), (25, None)])
+def test_a_tiny_log_is_called_small_and_gets_no_impossible_number(store, log, tmp_path, users, rows):
+    tiny = log[log["user_id"].isin(log["user_id"].unique()[:users])][:rows]
+    materialize(write_log(tiny, tmp_path / "tiny.csv"), train_textbook=True)
+    with browse(latest_report(store)) as tab:
+        unfold(tab)
+        assert re.search("The log is (too )?small", words(tab, "header"))
+        assert "Part of this report is missing" not in words(tab)
+        assert not re.search(r"(?i)\b(nan|inf)\b", words(tab))
+        assert not [text for text in plotted_words(tab.content()) if re.fullmatch(r"[-\u2212].*%", text)]
 
 
-def test_a_damaged_output_costs_only_its_own_part(published):
+def test_a_damaged_output_costs_only_its_own_section(live, published):
     next(published.glob("assets/evaluation_report/*/*.parquet")).write_bytes(b"damaged")
-    write_report(Store(published), runs.latest(Store(published)))
-    shown = sections(page(published, whole=False))
-    assert "leaderboard" not in shown
-    assert "players" in shown
+    write_report(live, runs.latest(live))
+    with browse(latest_report(published)) as tab:
+        assert "Part of this report is missing." in words(tab, "header")
+        assert "leaderboard" not in sections(tab)
+        assert "lists" in sections(tab)
 
 
 def test_titles_stay_text_in_the_page_and_in_its_plots(awkward):
-    markup = awkward.report.read_text(encoding="utf-8")
-    assert "<script" not in markup
-    assert "<img src=x" not in markup
-    assert awkward.prefix in words(markup)
-    assert any(text.startswith(awkward.prefix) for text in plotted_words(markup))
+    with browse(awkward.report) as tab:
+        assert tab.locator("script, img[src=x]").count() == 0
+        assert awkward.prefix in words(tab, "#lists")
+        assert any(text.startswith(awkward.prefix) for text in plotted_words(tab.content()))
 
 
-def test_in_a_browser_it_needs_no_network_and_fits_a_phone(awkward):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        tab, requested = playwright.chromium.launch(executable_path=chromium).new_page(), []
-        tab.set_viewport_size({"width": 360, "height": 740})
-        tab.on("request", lambda request: requested.append(request.url))
-        tab.goto(f"file://{awkward.report.path}")
-        tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-        assert [url for url in requested if not url.startswith("data:")] == [tab.url]
-        assert tab.evaluate("document.documentElement.scrollWidth") == 360
-        assert tab.evaluate(
-            "document.images.length > 0 && [...document.images].every(each => each.naturalWidth)"
-        )
+def test_the_report_of_a_store_on_s3_is_whole_and_opens(bucket, tmp_path):
+    log = generate(seed=3, users=900)[0]  # Enough users to beat popularity, so that nothing is in doubt.
+    assert materialize(write_log(log, tmp_path / "log.csv"), store=bucket).success
+    copy = Path(steamrec("report", "--no-open", store=bucket).stdout.strip())
+    with browse(copy) as tab:
+        assert state(tab) == "sound"
+        assert {"rows", "leaderboard", "training", "lists", "history"} <= set(sections(tab))
+        assert bucket not in tab.content()

@@ -18,6 +18,7 @@ from steamrec_dagster.report.privacy import without_paths
         ("s3://bucket/team/day=1/part.parquet is damaged", "part.parquet is damaged"),
         ("postgresql://jo@db.example.com:5432/plays is down", "db.example.com is down"),
         ("sqlite:////srv/data/warehouse.db is locked", "warehouse.db is locked"),
+        ("/replies/76561197960287930.json is not JSON", "USER.json is not JSON"),
         ("http://[broken/s3cr3t failed", "a URL failed"),
     ],
 )

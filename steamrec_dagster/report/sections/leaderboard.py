@@ -1,0 +1,117 @@
+"""How the models compare, and which one won."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from steamrec_dagster.evaluation.leaderboard import BASELINE, INCUMBENT, Evaluation
+from steamrec_dagster.evaluation.metrics import MAIN_CUTOFF
+from steamrec_dagster.evaluation.segments import LIBRARY_SIZES, NEWCOMER_TITLES
+from steamrec_dagster.models.champion import Champion
+from steamrec_dagster.report import plots
+from steamrec_dagster.report.evidence import Evidence
+
+SEGMENTS = {
+    "By library size": dict.fromkeys(LIBRARY_SIZES, ""),
+    "By the game to find": {"head games": "the hits, with half of all plays", "tail games": "all others"},
+    "Cold start": {
+        "newcomers": f"known by {NEWCOMER_TITLES} titles alone",
+        "unplayed games": "owned by nobody in training",
+    },
+}
+SCORE_KEY = ["model", "split", "segment", "metric", "k"]
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    evaluation: Evaluation
+    champion: str | None
+    """Its name on the leaderboard. None if a check blocked it, or it was not selected."""
+    why: str
+    plot: str | None
+
+    segments = SEGMENTS
+
+    @cached_property
+    def models(self) -> list[str]:
+        """The best on validation first. There are none if no user could be judged."""
+        judged = [name for name in self.evaluation.specs if self.score(name)]
+        return sorted(judged, key=lambda name: self.evaluation.validation[name].sum(), reverse=True)
+
+    @property
+    def baselines(self) -> list[str]:
+        return [BASELINE]
+
+    @property
+    def featured(self) -> str:
+        """The champion, or else the best model that could have become it."""
+        return self.champion or next(name for name in self.models if name not in self.baselines)
+
+    @property
+    def judged_users(self) -> int:
+        return len(self.evaluation.test[BASELINE])
+
+    @property
+    def cutoffs(self) -> list[int]:
+        return sorted(set(self.evaluation.leaderboard["k"]))
+
+    @property
+    def scale(self) -> float:
+        """The NDCG at the right end of the bars."""
+        ndcg = self.evaluation.leaderboard.query(
+            "metric == 'ndcg' and k == @MAIN_CUTOFF and segment == 'all'"
+        )
+        return float(ndcg["high"].max()) or 1.0
+
+    @property
+    def champion_settings(self) -> dict[str, Any]:
+        """Nested configs give keys such as `ease.regularization`."""
+        parameters = self.evaluation.specs[self.featured].parameters
+        return {str(name): values.iloc[0] for name, values in pd.json_normalize(parameters).items()}
+
+    def title(self, model: str) -> str:
+        return model_title(self.evaluation, model)
+
+    def score(
+        self,
+        model: str,
+        split: str = "test",
+        segment: str = "all",
+        metric: str = "ndcg",
+        k: int = MAIN_CUTOFF,
+    ) -> dict[Any, Any] | None:
+        """`value`, `low`, `high` and `users`, or None if no user was judged."""
+        return self._scores.get((model, split, segment, metric, k))
+
+    def baselines_ahead(self) -> list[str]:
+        """The baselines whose test score is above the champion's."""
+        if self.champion is None:
+            return []
+        test = self.evaluation.test
+        return [name for name in self.baselines if test[name].sum() > test[self.champion].sum()]
+
+    @cached_property
+    def _scores(self) -> dict[Any, dict[Any, Any]]:
+        return self.evaluation.leaderboard.set_index(SCORE_KEY).to_dict("index")
+
+
+def build(evidence: Evidence) -> Leaderboard | None:
+    evaluation = evidence.value("evaluation_report", Evaluation)
+    if evaluation is None:
+        return None
+    champion = evidence.value("champion", Champion)
+    table = evaluation.leaderboard
+    titled = table.assign(model=[model_title(evaluation, model) for model in table["model"]])
+    return Leaderboard(
+        evaluation,
+        champion=champion.name if champion else None,
+        why=champion.why if champion else "",
+        plot=plots.recall_against_precision(titled) if (table["split"] == "test").any() else None,
+    )
+
+
+def model_title(evaluation: Evaluation, model: str) -> str:
+    """A model goes by its family everywhere, also where it has the live version's settings."""
+    return f"{evaluation.specs[model].family} (as live)" if model == INCUMBENT else model

@@ -1,0 +1,46 @@
+import pytest
+
+from steamrec_dagster.evaluation.leaderboard import Evaluation
+from steamrec_dagster.report.headline import headline_of
+from steamrec_dagster.report.sections.leaderboard import Leaderboard
+from steamrec_dagster.store import outputs
+from steamrec_dagster.store.runs import RunRecord
+from steamrec_dagster.validation.finding import Finding
+
+PUBLISHED = RunRecord("id", outcome="published", version="0002-abcdef")
+
+
+def failure(name, severity="WARN", **fields):
+    return Finding(name=name, passed=False, severity=severity, summary="", **fields)
+
+
+@pytest.mark.parametrize(
+    ("findings", "state", "ending"),
+    [
+        ({}, "sound", "0002-abcdef."),
+        ({"hour_ratings": [failure("label_skew")]}, "sound", "0002-abcdef."),
+        ({"clean_events": [failure("drift")]}, "doubtful", "but a check gave a warning."),
+        ({"champion": [failure("beats_popularity")]}, "doubtful", "not proven to beat popularity."),
+        (
+            {"clean_events": [failure("drift"), failure("users_kept", accepted=True)]},
+            "doubtful",
+            "the log failed a check, and someone accepted it.",
+        ),
+    ],
+)
+def test_a_published_run_is_green_only_without_a_doubt(findings, state, ending):
+    headline = headline_of(PUBLISHED, findings)
+    assert headline.state == state
+    assert headline.title.endswith(ending)
+
+
+def test_lists_below_popularity_are_not_green_although_no_check_failed(live):
+    evaluation = outputs.get(live, "evaluation_report", Evaluation)
+    evaluation.test["content"] = evaluation.test["popularity"] / 2
+    headline = headline_of(PUBLISHED, {}, leaderboard=Leaderboard(evaluation, "content", why="", plot=None))
+    assert headline.state == "doubtful"
+    assert headline.title.endswith("its lists score below popularity.")
+
+
+def test_a_run_that_stops_short_of_publishing_is_neither_green_nor_red():
+    assert headline_of(RunRecord("id", outcome="partial"), {}).state == "doubtful"

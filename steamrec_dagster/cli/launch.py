@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any, NoReturn
@@ -23,11 +22,9 @@ from steamrec_dagster.cli import screen
 from steamrec_dagster.cli.operating import describe, loose_ends
 from steamrec_dagster.settings import Settings, load_settings, reveal
 from steamrec_dagster.sources.locations import is_url, portable
-from steamrec_dagster.store import files, outputs, versions
+from steamrec_dagster.store import files, versions
 from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.runs import RunRecord
-
-TEXTBOOK_ASSETS = ["raw_events", "clean_events", "hour_ratings", "textbook_model", "textbook_report"]
 
 
 def run_graph(source: str | None, catalog: str | None, *, publish: bool = True) -> bool:
@@ -51,21 +48,9 @@ def run_graph(source: str | None, catalog: str | None, *, publish: bool = True) 
 
 
 def run_textbook(source: str | None) -> bool:
-    from steamrec_dagster.cli.textbook import show_textbook
-    from steamrec_dagster.evaluation.textbook import TextbookReport  # Imports PyTorch.
+    from steamrec_dagster.cli import textbook
 
-    settings = load_settings(source=source)
-    source, catalog = open_store(settings).sources(settings)
-    with tempfile.TemporaryDirectory(prefix="steamrec-") as folder:
-        export_settings(source=source, catalog=catalog, store=folder, train_textbook="true", alert_urls=" ")
-        record = materialize(None, TEXTBOOK_ASSETS)
-        if "textbook_report" not in record.made:
-            screen.say(record.verdict, "bold red")
-            explain(record)
-            return False
-        report = outputs.get(Store(folder), "textbook_report", TextbookReport)
-    show_textbook(report, record)
-    return True
+    return textbook.run_textbook(source)
 
 
 def open_ui(host: str, port: int) -> NoReturn:

@@ -24,7 +24,7 @@ LIST_LENGTH = 10
 class TextbookReport:
     losses: pd.DataFrame
     accuracy: pd.DataFrame
-    """Recall and precision at each k, beside popularity's, and beside the book's if the data is the book's."""
+    """Recall and precision at each k, beside popularity's. On the book's data, beside the book's too."""
     judged_users: int
     user_id: str
     favourites: list[str]

@@ -75,13 +75,13 @@ class RepairedTextbook(Model):
             losses = train_epochs(self.network, batch_loss, torch.arange(len(examples)), self.config.epochs)
         self.losses = losses.mean(axis=1).tolist()
 
-    def score(self, interactions: InteractionMatrix) -> torch.Tensor:
+    def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:
         users = pd.Index(self.user_keys).get_indexer(pd.Index(interactions.user_keys))
-        games = torch.arange(interactions.n_games)
+        columns = torch.tensor(games, dtype=torch.int64)
         scores = torch.empty(len(users), len(games))
         with torch.no_grad():
             for row, user in enumerate(users):
-                scores[row] = self.network(torch.full_like(games, user), games)
+                scores[row] = self.network(torch.full_like(columns, user), columns)
         return scores
 
     def state_dict(self) -> StateDict:
@@ -92,7 +92,7 @@ class RepairedTextbook(Model):
 
 
 def training_examples(pairs: InteractionMatrix, config: RepairsConfig, cutoffs: list[float]) -> pd.DataFrame:
-    """`user`, `game` and `stars`. The book's log has a purchase row for each pair, and a row for each play."""
+    """`user`, `game` and `stars`. The book has a purchase row for each pair, and a row for each play."""
     owned = pd.DataFrame({"user": pairs.users, "game": pairs.games})
     if config.labels == "quintiles":
         return owned.assign(stars=pairs.stars)[pairs.played]

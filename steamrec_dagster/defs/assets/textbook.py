@@ -15,6 +15,8 @@ from steamrec_dagster.validation.labels import label_skew
 @gated("textbook", table=TrainedTextbook.loss_table, describe=model_metadata.describe_textbook_model)
 def textbook_model(run: Run, hour_ratings: pd.DataFrame) -> TrainedTextbook | HeldBack:
     """Two embeddings and one linear layer. Held back by skewed labels, unless `train_textbook` is set."""
+    if hour_ratings.empty:
+        return HeldBack("The log has no hours, and the textbook makes its labels from hours.")
     skew = label_skew(hour_ratings, run.settings, "WARN")
     if not skew.passed and not run.settings.train_textbook:
         return HeldBack(skew.summary)

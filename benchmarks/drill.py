@@ -1,121 +1,121 @@
-"""Damage a sound log in many ways, change it harmlessly in others, and see what the checks say.
+"""Simulate ordinary life, sweep each kind of fault over its sizes, and see what the checks say.
 
-    python -m benchmarks.drill [LOG] [--seed N]
+    python -m benchmarks.drill [LOG] [--users N] [--without-hours] [--undated] [--seed N]
 
-Exits with 1 if a fault is missed or a harmless change raises an alarm.
+Exits with 1 if ordinary life is blocked or warns too often, or if a kind of fault passes at every size.
 """
 
 import argparse
 import sys
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
-import pandas as pd
-from rich.console import Console
-from rich.table import Table
 
-from benchmarks.faults import FAULTS, HARMLESS, to_bytes
+from benchmarks.faults import FAULTS, FAULTS_OF_HOURS
+from benchmarks.life import a_night, simulate
+from benchmarks.pairs import alarms, as_history, cut, read_log
 from steamrec_dagster import sample
-from steamrec_dagster.data.events import clean_rows, read_events
-from steamrec_dagster.data.interactions import to_interactions
-from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.settings import Settings
-from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.validation.finding import Finding
-from steamrec_dagster.validation.suite import ACCEPTABLE, check_log
+from steamrec_dagster.data.interactions import with_export_dates
+from steamrec_dagster.validation.export.limits import ANCHOR_VERSIONS
+from steamrec_dagster.validation.export.suite import History
+
+SHARES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 1)
+MAX_MISS_RATE = 0.05
+MAX_WARNING_RATE = 0.1
+NIGHTS = 10
+FIRST_DAY = datetime(2024, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
-class Outcome:
-    change: str
-    is_fault: bool
-    applies: bool
-    """False where the log lacks what the fault would damage, such as purchases."""
-    alarms: list[Finding]
-    """Those that block come first."""
-
-    @property
-    def verdict(self) -> str:
-        if not self.applies:
-            return "no effect"
-        if not self.is_fault:
-            return "FALSE ALARM" if self.alarms else "passed"
-        if not self.alarms:
-            return "MISSED"
-        return "blocked" if self.alarms[0].blocks else "warned"
-
-    @property
-    def wrong(self) -> bool:
-        return self.applies and self.is_fault != bool(self.alarms)
+class Alarm:
+    export: int
+    events: list
+    findings: list
 
 
-def drill(log: Path, seed: int = 0) -> Iterator[Outcome]:
-    """Accept `log`, then offer each changed copy of it as the next export."""
-    events = clean_rows(read_events(str(log), None, ReadOptions()))
-    rows = events.drop(columns=["app_id", "liked"]).astype({"user_id": "str", "game": "str", "action": "str"})
-    with TemporaryDirectory() as folder:
-        export = Path(folder) / "export.csv"
-        export.write_bytes(to_bytes(rows))
-        baseline, standing = _validate(export, None)
-        if blocking := [finding for finding in standing if finding.blocks]:
-            raise SteamrecError(f"The drill needs a sound log. {blocking[0].description}")
-        # What the log itself is warned about neither catches a fault nor counts against a change.
-        known = {finding.name for finding in standing}
-        for change in FAULTS + HARMLESS:
-            changed = change(rows, np.random.default_rng([seed, zlib.crc32(change.__name__.encode())]))
-            export.write_bytes(changed if isinstance(changed, bytes) else to_bytes(changed))
-            _, alarms = _validate(export, baseline)
-            alarms = [alarm for alarm in alarms if alarm.blocks or alarm.name not in known]
-            applies = isinstance(changed, bytes) or not changed.equals(rows)
-            yield Outcome(change.__name__, change in FAULTS, applies, alarms)
+def live_through(log, exports, rng, *, dated=True):
+    """The exports of ordinary life that raised an alarm. Each is the baseline of the next.
+
+    A store dates each pair by the export that it came in. `validate --baseline` has no such dates.
+    """
+    standing = {finding.name for finding in alarms(log, History())}
+    history = as_history(log)
+    anchor = history.baseline
+    raised = []
+    for number, (export, events) in enumerate(simulate(log, exports, rng), start=1):
+        findings = [each for each in alarms(export, history) if each.blocks or each.name not in standing]
+        if findings:
+            raised.append(Alarm(number, events, findings))
+        previous = history.baseline
+        history = as_history(export, anchor)
+        if dated:
+            today = FIRST_DAY + timedelta(days=number)
+            history = replace(history, baseline=with_export_dates(history.baseline, previous, today))
+        if number % ANCHOR_VERSIONS == 0:
+            anchor = history.baseline
+    return raised
 
 
-def _validate(export: Path, baseline: pd.DataFrame | None) -> tuple[pd.DataFrame | None, list[Finding]]:
-    options = Settings.model_construct()  # The defaults, whatever the environment says.
-    try:
-        raw = read_events(str(export), None, options)
-    except SteamrecError as error:
-        return None, [Finding(name="reader", passed=False, severity="ERROR", summary="", cause=str(error))]
-    clean = clean_rows(raw)
-    pairs = to_interactions(clean)
-    failed = [
-        each for each in check_log(raw, clean, pairs, baseline, options, accepted=False) if not each.passed
-    ]
-    return pairs, sorted(failed, key=lambda finding: (not finding.blocks, finding.name not in ACCEPTABLE))
+def smallest_blocked(fault, nights, history, trials, rng):
+    """The smallest share at which the fault, on top of an ordinary night, is blocked 95 times in 100."""
+    for share in SHARES:
+        misses = 0
+        for trial in range(trials):
+            found = alarms(fault(nights[trial % len(nights)], share, rng), history)
+            misses += not any(finding.blocks for finding in found)
+            if misses > MAX_MISS_RATE * trials:
+                break
+        else:
+            return share
+    return None
 
 
-def main(argv: list[str] | None = None) -> int:
+def sweep(log, trials, seed):
+    """Yields each kind of fault that applies to the log, with its smallest blocked share."""
+    history = as_history(log)
+    nights = [a_night(log, np.random.default_rng([seed, night])) for night in range(NIGHTS)]
+    for fault in FAULTS:
+        if fault not in FAULTS_OF_HOURS or log["hours"].notna().any():
+            rng = np.random.default_rng([seed, zlib.crc32(fault.__name__.encode())])
+            yield fault, smallest_blocked(fault, nights, history, trials, rng)
+
+
+def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("log", nargs="?", type=Path, default=sample.LOG, help="default: the synthetic sample")
+    parser.add_argument("log", nargs="?", default=sample.LOG, help="default: the synthetic sample")
+    parser.add_argument("--users", type=int, help="cut the log to so many users")
+    parser.add_argument("--without-hours", action="store_true", help="drop the hours")
+    parser.add_argument("--undated", action="store_true", help="compare as `validate --baseline` does")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--exports", type=int, default=100, help="successive exports of ordinary life")
+    parser.add_argument("--trials", type=int, default=100, help="trials of each fault at each size")
     args = parser.parse_args(argv)
-    try:
-        outcomes = list(drill(args.log, args.seed))
-    except SteamrecError as error:
-        print(error, file=sys.stderr)
+
+    rng = np.random.default_rng(args.seed)
+    log = cut(read_log(args.log), args.users, rng)
+    if args.without_hours:
+        log["hours"] = np.nan
+    if blocking := [finding for finding in alarms(log, History()) if finding.blocks]:
+        print(f"The drill needs a sound log. {blocking[0].description}", file=sys.stderr)
         return 1
 
-    table = Table("Change", "Verdict", "Checks that fired", "Named cause", box=None)
-    for outcome in outcomes:
-        table.add_row(
-            outcome.change.replace("_", " "),
-            outcome.verdict,
-            ", ".join(alarm.name for alarm in outcome.alarms),
-            outcome.alarms[0].cause if outcome.alarms else "",
-            style="bold red" if outcome.wrong else None,
+    raised = live_through(log, args.exports, rng, dated=not args.undated)
+    for alarm in raised:
+        first = alarm.findings[0]
+        print(
+            f"Export {alarm.export} ({', '.join(alarm.events)}): {first.severity} {first.name}. {first.cause}"
         )
-    Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table)
-    faults = [outcome.wrong for outcome in outcomes if outcome.applies and outcome.is_fault]
-    harmless = [outcome.wrong for outcome in outcomes if outcome.applies and not outcome.is_fault]
-    print(
-        f"\nCaught {faults.count(False)} of {len(faults)} faults, "
-        f"with {sum(harmless)} false alarms in {len(harmless)} harmless changes."
-    )
-    return int(any(faults + harmless))
+    blocked = sum(alarm.findings[0].blocks for alarm in raised)
+    print(f"Of {args.exports} ordinary exports, {blocked} were blocked and {len(raised) - blocked} warned.\n")
+
+    missed = False
+    for fault, share in sweep(log, args.trials, args.seed) if args.trials else ():
+        size = "NEVER BLOCKED" if share is None else f"{100 * share:g}% of {fault.__doc__}"
+        print(f"{fault.__name__.replace('_', ' '):<32}{size}", flush=True)
+        missed |= share is None
+    return int(blocked > 0 or len(raised) > MAX_WARNING_RATE * args.exports or missed)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,10 @@ The asset graph and `steamrec validate` both run `data_steps`, so they cannot di
 """
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import pandas as pd
 from pandera.pandas import DataFrameSchema
@@ -16,15 +16,19 @@ from steamrec_dagster import schemas
 from steamrec_dagster.data.events import RawEvents, clean_rows
 from steamrec_dagster.data.games import describe_games
 from steamrec_dagster.data.identity import with_current_ids
-from steamrec_dagster.data.interactions import to_interactions
+from steamrec_dagster.data.interactions import refunded_pairs, to_interactions, with_export_dates
 from steamrec_dagster.data.stars import add_stars, rate_like_the_textbook
 from steamrec_dagster.settings import Settings
 from steamrec_dagster.sources.catalog import read_catalog
+from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.schemas import CLEAN_EVENTS
+from steamrec_dagster.store import versions
 from steamrec_dagster.store.acceptance import baseline_tables, is_accepted
 from steamrec_dagster.store.origin import Origin
-from steamrec_dagster.store.root import Store
+from steamrec_dagster.store.root import Store, now
 from steamrec_dagster.validation.catalog import catalog_match
+from steamrec_dagster.validation.export.measures.comparison import SourceNotes
+from steamrec_dagster.validation.export.suite import Export, History
 from steamrec_dagster.validation.finding import Finding
 from steamrec_dagster.validation.labels import label_skew
 from steamrec_dagster.validation.suite import check_log, log_checks
@@ -45,15 +49,57 @@ class Checked(Generic[Value]):
 
 
 @dataclass(frozen=True)
+class Earlier:
+    """What is known from before this export. Each log is its interactions and its games."""
+
+    baseline: tuple[pd.DataFrame, pd.DataFrame] | None = None
+    user_order: pd.DataFrame | None = None
+    anchor: tuple[pd.DataFrame, pd.DataFrame] | None = None
+    accepted: Sequence[Finding] | None = ()
+
+    @classmethod
+    def from_store(cls, store: Store, origin: Origin) -> Self:
+        return cls(baseline_tables(store, origin), accepted=None if is_accepted(store, origin) else ())
+
+    @classmethod
+    def from_export(cls, raw: RawEvents) -> Self:
+        events = clean_rows(raw)
+        interactions = add_stars(to_interactions(events))
+        games = describe_games(interactions, read_catalog(None, None, ReadOptions()))
+        return cls((interactions, games), _user_order(events))
+
+    def history(self, interactions: pd.DataFrame) -> History:
+        return History(
+            baseline=with_current_ids(*self.baseline, interactions) if self.baseline else None,
+            user_order=None if self.user_order is None else self.user_order["user_id"],
+            anchor=with_current_ids(*self.anchor, interactions) if self.anchor else None,
+        )
+
+
+@dataclass(frozen=True)
 class StepContext:
     """What a step knows besides its inputs."""
 
     settings: Settings
-    store: Store
+    store: Store | None
     origin: Origin
     source: str | None
     """None for a data frame."""
     catalog: str | None
+    baseline: RawEvents | None = None
+    """An earlier export to compare with, where there is no store."""
+
+    def earlier(self) -> Earlier:
+        if self.store is not None:
+            return Earlier.from_store(self.store, self.origin)
+        return Earlier() if self.baseline is None else Earlier.from_export(self.baseline)
+
+    def published_games(self) -> Iterator[pd.DataFrame]:
+        """The games of each kept version, newest first, read only when they are asked for."""
+        if self.store is not None:
+            for version in versions.history(self.store):
+                if version.origin.synthetic == self.origin.synthetic:
+                    yield versions.read_games(self.store, version)
 
 
 @dataclass(frozen=True)
@@ -82,17 +128,31 @@ class CleanEvents:
     events: pd.DataFrame
     interactions: pd.DataFrame
     """The checks need them before `ratings` exists, so they are computed here and handed on."""
+    user_order: pd.DataFrame
+    """Each `user_id` in the order of the source, by which the next export's checks tell a truncation."""
 
 
 def clean_events(context: StepContext, raw_events: RawEvents) -> Checked[CleanEvents]:
     """Every valid row, typed. The log is checked by itself, and against the last one published."""
     events = clean_rows(raw_events)
     interactions = to_interactions(events)
-    tables = baseline_tables(context.store, context.origin)
-    baseline = with_current_ids(*tables, interactions) if tables else None
-    accepted = is_accepted(context.store, context.origin)
-    findings = check_log(raw_events, events, interactions, baseline, context.settings, accepted=accepted)
-    return Checked(CleanEvents(events, interactions), findings)
+    notes = SourceNotes(
+        private_users=raw_events.private_users,
+        refunded=refunded_pairs(events),
+        quarantined_users=raw_events.quarantined_users["user_id"].tolist(),
+        torn=bool(raw_events.torn),
+    )
+    export = Export(interactions, events, raw_events.hours == "sessions", notes)
+    earlier = context.earlier()
+    history = earlier.history(interactions)
+    findings = check_log(raw_events, events, export, history, context.settings, earlier.accepted)
+    if not events.empty:
+        interactions = with_export_dates(interactions, history.baseline, now())
+    return Checked(CleanEvents(events, interactions, _user_order(events)), findings)
+
+
+def _user_order(events: pd.DataFrame) -> pd.DataFrame:
+    return events[["user_id"]].drop_duplicates(ignore_index=True).astype("str")
 
 
 def hour_ratings(context: StepContext, clean_events: CleanEvents) -> Checked[pd.DataFrame]:
@@ -109,7 +169,8 @@ def ratings(context: StepContext, clean_events: CleanEvents) -> Checked[pd.DataF
 
 def game_catalog(context: StepContext, ratings: pd.DataFrame) -> Checked[pd.DataFrame]:
     """The games: those of the log with their tags, studio, year and price, then the catalogue's others."""
-    games = describe_games(ratings, read_catalog(context.source, context.catalog, context.settings))
+    catalog = read_catalog(context.source, context.catalog, context.settings)
+    games = describe_games(ratings, catalog, context.published_games())
     return Checked(games, [catalog_match(games, context.settings)])
 
 
@@ -121,6 +182,3 @@ def data_steps() -> list[Step]:
         Step(ratings, "prepare", schemas.INTERACTIONS, [label_skew]),
         Step(game_catalog, "prepare", schemas.GAMES, [catalog_match], blocking=False),
     ]
-
-
-DATA_STEPS = data_steps()

@@ -8,11 +8,11 @@ from steamrec_dagster.serving.validation import validate
 from steamrec_dagster.spreadsheet import write_csv
 
 
-def check_source(source: str, quarantine: Path | None, *, as_json: bool) -> bool:
-    if quarantine and quarantine.resolve() == Path(source).resolve():
+def check_source(source: str, quarantine: Path | None, *, baseline: str | None = None, as_json: bool) -> bool:
+    if quarantine and quarantine.resolve() in [Path(log).resolve() for log in (source, baseline) if log]:
         raise SteamrecError("The quarantine would overwrite the log. Name another file.")
     with screen.err.status("Validating"):
-        result = validate(source)
+        result = validate(source, baseline=baseline)
     if quarantine:
         write_csv(result.quarantined, quarantine)
     if as_json:
@@ -23,7 +23,9 @@ def check_source(source: str, quarantine: Path | None, *, as_json: bool) -> bool
     clean, bad = len(result.clean), len(result.quarantined)
     screen.say(f"{result.rows_read:,} rows read: {clean:,} clean, {bad:,} quarantined.")
     screen.say(f"{result.users:,} users, {result.games:,} games, {result.hours:,.1f} hours.")
-    for note in [*result.notes, *[screen.SYNTHETIC] * result.synthetic]:
+    for note in [*result.layouts, *result.notes]:
         screen.say(note, "dim")
+    if result.synthetic:
+        screen.say(screen.SYNTHETIC, "dim")
     screen.findings(result.findings)
     return result.passed

@@ -9,12 +9,14 @@ import pandas as pd
 from steamrec_dagster.data.events import RawEvents, events_from_frame, read_events
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.parallel import cluster
+from steamrec_dagster.plugins import load_plugins
 from steamrec_dagster.settings import Settings, load_settings, reveal
 from steamrec_dagster.steps import CleanEvents, StepContext, data_steps
 from steamrec_dagster.store import versions
-from steamrec_dagster.store.root import open_store
+from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.source import origin_of
 from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.symptoms import skip_symptoms
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Validation:
     hours: float
     synthetic: bool
     notes: list[str]
+    layouts: list[str]
+    """Which column was taken for what, and which were ignored."""
 
     @property
     def passed(self) -> bool:
@@ -57,25 +61,42 @@ class Validation:
             "hours": self.hours,
             "synthetic": self.synthetic,
             "notes": self.notes,
+            "layouts": self.layouts,
             "checks": checks,
         }
 
 
 def validate(
-    source: str | Path | pd.DataFrame, *, store: str | Path | None = None, **settings: Any
+    source: str | Path | pd.DataFrame,
+    *,
+    store: str | Path | None = None,
+    baseline: str | Path | pd.DataFrame | None = None,
+    **settings: Any,
 ) -> Validation:
-    """Check a log by itself, and against the last one that `store` published.
+    """Check a log by itself, and against an earlier one: `baseline`, or else the last that `store` published.
 
-    `settings`, such as `encoding="cp1252"`, override the environment's.
+    With a `baseline`, no store is used. `settings`, such as `encoding="cp1252"`, override the environment's.
     """
     if unknown := settings.keys() - Settings.model_fields.keys():
         raise SteamrecError(f"There is no setting called {', '.join(sorted(unknown))}.")
-    raw, context = _read(source, load_settings(store=store and str(store), **settings))
-    clean, findings = _run_steps(raw, context)
+    if store is not None and baseline is not None:
+        raise SteamrecError("Give a store or a baseline to compare with, but not both.")
+    options = load_settings(store=store and str(store), **settings)
+    load_plugins()
+    opened = _existing_store(options) if baseline is None else None
+    catalog = _catalog_for(source, opened, options)
+
+    raw = _read(source, catalog, options)
+    location = None if isinstance(source, pd.DataFrame) else str(source)
+    origin = origin_of(raw, location or raw.files[0])
+    earlier = None if baseline is None else _read(baseline, catalog, options)
+    if earlier is not None and earlier.rows.empty:
+        raise SteamrecError("The baseline has no valid rows to compare with.")
+    clean, findings = _run_steps(raw, StepContext(options, opened, origin, location, catalog, earlier))
 
     notes = list(raw.notes)
-    if not versions.baseline(context.store, context.origin):
-        notes.append(f"Checked by itself: the store {context.store} has no earlier log to compare with.")
+    if opened is not None and not versions.baseline(opened, origin):
+        notes.append(f"Checked by itself: the store {opened} has no earlier log to compare with.")
     return Validation(
         clean=clean.events,
         quarantined=raw.rejected,
@@ -86,30 +107,44 @@ def validate(
         hours=round(float(clean.interactions["hours"].sum()), 6),
         synthetic=raw.synthetic,
         notes=notes,
+        layouts=raw.layouts,
     )
 
 
-def _read(source: str | Path | pd.DataFrame, settings: Settings) -> tuple[RawEvents, StepContext]:
+def _existing_store(settings: Settings) -> Store:
+    """A mistyped store would have nothing to compare with, and let any log through."""
     store = open_store(settings)
+    if "store" in settings.model_fields_set and not store.root.exists():
+        raise SteamrecError(
+            f"The store {store} does not exist. Correct STEAMREC_STORE, unset it to check the log by itself, "
+            "or compare with an earlier export by giving --baseline FILE."
+        )
+    return store
+
+
+def _catalog_for(source: str | Path | pd.DataFrame, store: Store | None, settings: Settings) -> str | None:
+    if isinstance(source, pd.DataFrame) or source == "sample":  # The sample has its own.
+        return None
+    catalog = reveal(settings.catalog) if store is None else store.sources(settings)[1]
+    return None if catalog == "none" else catalog
+
+
+def _read(source: str | Path | pd.DataFrame, catalog: str | None, settings: Settings) -> RawEvents:
     if isinstance(source, pd.DataFrame):
-        raw = events_from_frame(source, settings)
-        return raw, StepContext(settings, store, origin_of(raw, raw.files[0]), None, None)
-    _, catalog = store.sources(settings)
-    if source == "sample":
-        catalog = None  # It has its own.
+        return events_from_frame(source, settings)
     with cluster(reveal(settings.cluster)):
-        raw = read_events(str(source), catalog, settings)
-    return raw, StepContext(settings, store, origin_of(raw, str(source)), str(source), catalog)
+        return read_events(str(source), catalog, settings)
 
 
 def _run_steps(raw: RawEvents, context: StepContext) -> tuple[CleanEvents, dict[str, list[Finding]]]:
     """Unlike the graph, this goes on after a block, so that one call shows every problem."""
     outputs: dict[str, Any] = {"raw_events": raw}
-    findings = {}
+    findings: dict[str, list[Finding]] = {}
     for step in data_steps():
         checked = step.run(context, **{name: outputs[name] for name in step.inputs})
         outputs[step.name] = checked.value
-        findings[step.name] = checked.findings
+        earlier = [finding for found in findings.values() for finding in found]
+        findings[step.name] = skip_symptoms([*earlier, *checked.findings])[len(earlier) :]
         if outputs["clean_events"].events.empty:
             break
     return outputs["clean_events"], findings

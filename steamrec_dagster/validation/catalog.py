@@ -3,14 +3,15 @@
 import pandas as pd
 
 from steamrec_dagster.settings import PipelineConfig
-from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.finding import Finding, skipped
+from steamrec_dagster.validation.registry import only_warns
 
 
+@only_warns
 def catalog_match(games: pd.DataFrame, config: PipelineConfig) -> Finding:
     """Warns if the catalogue knows too few of the games that are played."""
     if not games["in_catalog"].any():
-        summary = "There is no catalogue, so content comes from titles alone."
-        return Finding(name="catalog_match", passed=True, severity="WARN", summary=summary)
+        return skipped("catalog_match", "There is no catalogue, so content comes from titles alone.")
     logged = games[games["in_log"]]
     known = logged["in_catalog"]
     share = logged.loc[known, "players"].sum() / max(logged["players"].sum(), 1)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from steamrec_dagster.settings import Settings
 from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.registry import only_warns
 
 # Peak memory, fitted to the runs in docs/benchmarks.md.
 BASE_BYTES = 1.0e9
@@ -14,6 +15,7 @@ BYTES_PER_LISTED_GAME = 70
 BYTES_PER_HEAD_CELL = 36
 
 
+@only_warns
 def source_is_fresh(changed_at: datetime | None, now: datetime, settings: Settings) -> Finding:
     """Warns if the source has stopped changing."""
     hours = (now - changed_at).total_seconds() / 3600 if changed_at else 0.0

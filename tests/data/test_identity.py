@@ -5,7 +5,7 @@ import pytest
 
 from steamrec_dagster.data.identity import with_current_ids
 from steamrec_dagster.validation.export.limits import ExportLimits
-from steamrec_dagster.validation.export.suite import check_export
+from steamrec_dagster.validation.export.suite import Export, History, check_export
 from tests.building import prepare
 
 
@@ -28,7 +28,11 @@ def plays(log):
 def alarms(new, old, catalog=None):
     new, old = prepare(new), prepare(old, catalog)
     baseline = with_current_ids(old.ratings, old.catalog, new.ratings)
-    return [each.name for each in check_export(new.ratings, baseline, ExportLimits()) if not each.passed]
+    return [
+        each.name
+        for each in check_export(Export(new.ratings), History(baseline), ExportLimits())
+        if not each.passed
+    ]
 
 
 @pytest.mark.parametrize("other", ["Miner’s Keep - II", "Miner's Keep™ – II", "Miner's  Keep - II"])

@@ -1,1 +1,4 @@
-"""Checks for the faults of an export that leave every row valid. Each registers itself on import."""
+"""Checks for the faults of an export that leave every row valid.
+
+`measures` says what changed, `checks` decides whether that is too much, and `diagnoses` says why it happened.
+"""

@@ -2,6 +2,10 @@
 
 from pydantic import BaseModel, Field
 
+DEFAULT_LOST_SHARE = 0.015
+DEFAULT_FALLEN_SHARE = 0.005
+PRIVATE_SHARE = 0.08
+HIDING_SHARE = 0.04
 ANCHOR_VERSIONS = 40
 """The anchor, an older log than the baseline, is replaced once it is this many versions old."""
 
@@ -20,19 +24,25 @@ class ExportLimits(BaseModel):
         description="Share of the titles with special characters that may be garbled. Fewer only warn.",
     )
     max_lost_share: float = Field(
-        0.015, ge=0, le=1, description="Share of users, or of owned games, that may go between two logs."
+        DEFAULT_LOST_SHARE,
+        ge=0,
+        le=1,
+        description="Share of owned games that may go between two logs for no ordinary reason.",
     )
     max_title_loss: float = Field(
         0.25, ge=0, le=1, description="Share of its owners that a top title may lose beyond the others."
     )
     max_fallen_share: float = Field(
-        0.005, ge=0, le=1, description="Share of plays, or of all hours, by which hours may fall."
+        DEFAULT_FALLEN_SHARE,
+        ge=0,
+        le=1,
+        description="Share of plays, or of all hours, by which hours may fall.",
     )
     max_hours_growth: float = Field(
         1.8, ge=1, description="Factor by which the hours of the median play may grow."
     )
     max_leap_share: float = Field(
-        0.01, ge=0, le=1, description="Share of plays whose hours may leap as if their unit had changed."
+        0.01, ge=0, le=1, description="Share of plays whose hours may leap, or grow by one ratio or one step."
     )
     max_library_growth: float = Field(
         1.75, ge=1, description="Factor by which the libraries of known users may grow."
@@ -40,7 +50,10 @@ class ExportLimits(BaseModel):
     max_flood_share: float = Field(
         0.005,
         ge=0,
-        description="New look-alike accounts that may push one title, as a share of the known users.",
+        description="New look-alike or copied accounts that may arrive, as a share of the known users.",
+    )
+    max_gradual_loss: float = Field(
+        0.1, ge=0, le=1, description="Share of users, games or plays that may go over many logs unremarked."
     )
     max_hours_drift: float = Field(
         0.7, gt=0, description="Wasserstein distance by which log hours may drift; 0.7 is a doubling."
@@ -51,3 +64,24 @@ class ExportLimits(BaseModel):
     max_popularity_drift: float = Field(
         0.25, gt=0, le=1, description="Jensen-Shannon distance by which the popularity of games may drift."
     )
+
+    @property
+    def max_private_share(self) -> float:
+        """Of the active users, those who may leave if they are scattered. A lowered limit holds here too."""
+        if self.max_lost_share < DEFAULT_LOST_SHARE:
+            return self.max_lost_share
+        return max(self.max_lost_share, PRIVATE_SHARE)
+
+    @property
+    def max_hiding_share(self) -> float:
+        """The same for players who hide their playtime."""
+        if self.max_fallen_share < DEFAULT_FALLEN_SHARE:
+            return self.max_fallen_share
+        return max(self.max_fallen_share, HIDING_SHARE)
+
+    def covers_lost(self, share: float) -> bool:
+        """A loss that follows a pattern blocks at any size, unless the limit was raised to cover it."""
+        return self.max_lost_share > DEFAULT_LOST_SHARE and share <= self.max_lost_share
+
+    def covers_fallen(self, share: float) -> bool:
+        return self.max_fallen_share > DEFAULT_FALLEN_SHARE and share <= self.max_fallen_share

@@ -1,16 +1,35 @@
 """Runs every registered check of an export."""
 
+from dataclasses import dataclass, field
+
 import pandas as pd
 
 # Importing a module registers its checks, and findings are shown in this order.
-from steamrec_dagster.validation.export import standalone, losses, hours, gains, new_rows, drift  # noqa: F401  # isort: skip
-from steamrec_dagster.validation.export.comparison import Comparison
+from steamrec_dagster.validation.export.checks import standalone, losses, hours, accounts, gains, drift  # noqa: F401  # isort: skip
 from steamrec_dagster.validation.export.limits import ExportLimits
-from steamrec_dagster.validation.export.snapshot import Snapshot
-from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.export.measures.comparison import Comparison, SourceNotes
+from steamrec_dagster.validation.export.measures.snapshot import Snapshot
+from steamrec_dagster.validation.finding import Finding, skipped
 from steamrec_dagster.validation.registry import CHECKS, Check, run_check
 
-EXPORT_CHECKS = list(CHECKS.values())
+
+@dataclass(frozen=True)
+class History:
+    """The earlier logs that an export is compared with, under the game ids of that export."""
+
+    baseline: pd.DataFrame | None = None
+    user_order: pd.Series | None = None
+    """The baseline's user ids, in the order of its source."""
+    anchor: pd.DataFrame | None = None
+    """An older log than the baseline."""
+
+
+@dataclass(frozen=True)
+class Export:
+    interactions: pd.DataFrame
+    events: pd.DataFrame | None = None
+    sessions: bool = False
+    notes: SourceNotes = field(default_factory=SourceNotes)
 
 
 def export_checks() -> list[Check]:
@@ -18,18 +37,27 @@ def export_checks() -> list[Check]:
     return list(CHECKS.values())
 
 
-def check_export(
-    interactions: pd.DataFrame, baseline: pd.DataFrame | None, limits: ExportLimits
-) -> list[Finding]:
-    """One finding for each registered check. Both frames are as `to_interactions` makes them."""
-    snapshot = Snapshot(interactions)
+def check_export(export: Export, history: History, limits: ExportLimits) -> list[Finding]:
+    """One finding for each registered check."""
+    snapshot = Snapshot(export.interactions, sessions=export.sessions)
+    if not len(snapshot.user):
+        return [skipped(name, "Nobody owns a game in this log.") for name in CHECKS]
+    if export.notes.torn:
+        # What is gone from a torn file was lost with it, however little that is.
+        limits = limits.model_copy(update={"max_lost_share": 0.0})
+
+    def compared_with(earlier: pd.DataFrame | None, user_order: pd.Series | None = None) -> Comparison | None:
+        if earlier is None or not (earlier["relation"] == "owned").any():
+            return None
+        return Comparison(Snapshot(earlier, user_order), snapshot, export.notes)
+
     inputs = {
-        "interactions": interactions,
-        "baseline": baseline,
-        "events": None,
-        "anchor": None,
-        "snapshot": snapshot,
-        "comparison": None if baseline is None else Comparison(Snapshot(baseline), snapshot),
+        "interactions": export.interactions,
+        "baseline": history.baseline,
+        "events": export.events,
         "limits": limits,
+        "snapshot": snapshot,
+        "comparison": compared_with(history.baseline, history.user_order),
+        "anchor": compared_with(history.anchor),
     }
-    return [run_check(check, inputs) for check in CHECKS.values()]
+    return [run_check(check, inputs) for check in export_checks()]

@@ -1,0 +1,113 @@
+"""Lifetime hours only grow, as play makes them grow, and keep their precision."""
+
+import numpy as np
+import pandas as pd
+
+from steamrec_dagster.validation.export.diagnoses import hours as diagnose
+from steamrec_dagster.validation.export.limits import ExportLimits
+from steamrec_dagster.validation.export.measures.comparison import Comparison
+from steamrec_dagster.validation.export.measures.inflation import HIT_TITLES, measure_inflation
+from steamrec_dagster.validation.export.measures.patterns import find_pattern
+from steamrec_dagster.validation.export.measures.statistics import (
+    MIN_GROUP_SIZE,
+    TOLERATED_COUNT,
+    share,
+    widened,
+    without_largest_groups,
+)
+from steamrec_dagster.validation.finding import Finding, verdict
+from steamrec_dagster.validation.registry import NothingToMeasure, register_check
+
+SETTLED_HOURS = 5
+"""One evening can multiply a shorter play, so those say nothing about growth."""
+MAX_PILE_UP = 0.2
+MIN_PLAYS_FOR_PILE_UP = 100
+
+
+@register_check
+def hours_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
+    """Lifetime hours have not fallen, except for a few scattered users who now hide their playtime."""
+    comparison.require_hours()
+    old, losses = comparison.old, comparison.losses
+    plays = comparison.kept & old.played
+    fell = without_largest_groups(losses.fell, old.user)
+    # A cap touches few plays, but takes many hours.
+    falls = np.sort((old.hours - comparison.hours_now)[fell])
+    value = max(share(fell, plays), share(falls[:-TOLERATED_COUNT], old.hours[plays]))
+    limit = widened(limits.max_fallen_share, plays.sum())
+    title_falls = old.per_title(losses.fell)
+    judged = old.per_title(plays & ~losses.hiding_users[old.user])
+    fallen_titles = (title_falls > MIN_GROUP_SIZE) & (title_falls > judged / 2)
+
+    players = old.per_user(plays) > 0
+    hiding = share(losses.hiding_users, players)
+    hiding_limit = widened(limits.max_hiding_share, players.sum())
+    pattern = None if limits.covers_fallen(hiding) else find_pattern(old, losses.hiding_users, players)
+
+    summary = (
+        f"Hours fell in {value:.1%} of plays or of all hours (limit {limit:.1%}), and throughout "
+        f"{fallen_titles.sum():,} titles (limit 0). {hiding:.1%} of players now show no playtime at all "
+        f"(limit {hiding_limit:.1%}, if they are scattered)."
+    )
+    if value > limit or fallen_titles.any():
+        return diagnose.fallen_hours(verdict(summary, value, limit, blocks=True), comparison)
+    if hiding > hiding_limit or pattern:
+        return diagnose.hidden_hours(verdict(summary, hiding, hiding_limit, blocks=True), comparison, pattern)
+    return verdict(summary, value, limit)
+
+
+@register_check
+def modest_hours(comparison: Comparison, limits: ExportLimits) -> Finding:
+    """Hours have grown by uneven amounts, as in play, and not by one ratio or one step."""
+    comparison.require_hours()
+    old = comparison.old
+    inflations = measure_inflation(comparison)
+    excessive = [
+        each
+        for each in inflations
+        if each.whole_titles or each.share > widened(limits.max_leap_share, each.judged)
+    ]
+    worst = max(excessive or inflations, key=lambda each: each.share)
+
+    settled = without_largest_groups(comparison.kept & (old.hours >= SETTLED_HOURS), old.game, HIT_TITLES)
+    ratios = comparison.hours_now[settled] / old.hours[settled]
+    growth = float(np.median(ratios)) if len(ratios) > MIN_GROUP_SIZE else 1.0
+    growth_limit = limits.max_hours_growth * comparison.aging
+
+    summary = (
+        f"The median play has {growth:,.2f} times its hours (limit {growth_limit:,.1f}). "
+        f"{worst.share:.1%} of plays leapt, or grew by one ratio or one step "
+        f"(limit {widened(limits.max_leap_share, worst.judged):.1%}), "
+        f"as did {worst.whole_titles:,} whole titles (limit 0)."
+    )
+    blocks = bool(excessive) or growth > growth_limit
+    finding = verdict(summary, growth, growth_limit, blocks=blocks, figures={"leap_share": worst.share})
+    if finding.passed:
+        return finding
+    if excessive:
+        return diagnose.inflated_hours(finding, comparison, worst.pairs, worst.kind)
+    return diagnose.inflated_hours(finding, comparison, settled, "leap")
+
+
+@register_check
+def precise_hours(comparison: Comparison) -> Finding:
+    """The plays of known games have not piled up on whole hours, or on any one value."""
+    comparison.require_hours()
+    before = comparison.old.hours[comparison.kept & comparison.old.played]
+    after = comparison.hours_now[comparison.hours_now > 0]
+    if min(len(before), len(after)) < MIN_PLAYS_FOR_PILE_UP:
+        raise NothingToMeasure(f"The two logs share fewer than {MIN_PLAYS_FOR_PILE_UP} plays.")
+
+    rises = _shares_by_value(after).sub(_shares_by_value(before), fill_value=0)
+    on_whole_hours = share(after % 1 == 0) - share(before % 1 == 0)
+    # One value that is a whole number raises both figures alike.
+    one_value = rises.index[rises.argmax()] if rises.max() > on_whole_hours - MAX_PILE_UP / 2 else None
+    value = max(on_whole_hours, rises.max())
+    where = "whole hours" if one_value is None else "one value"
+    summary = f"{value:.1%} of plays have moved onto {where} (limit {MAX_PILE_UP:.0%})."
+    finding = verdict(summary, value, MAX_PILE_UP, blocks=value > MAX_PILE_UP)
+    return finding if finding.passed else diagnose.piled_hours(finding, comparison, one_value)
+
+
+def _shares_by_value(hours: np.ndarray) -> pd.Series:
+    return pd.Series(hours.round(1)).value_counts(normalize=True, sort=False)

@@ -1,0 +1,175 @@
+"""Users, titles and libraries go away only as they do in ordinary life."""
+
+import numpy as np
+
+from steamrec_dagster.validation.export.diagnoses import losses as diagnose
+from steamrec_dagster.validation.export.limits import ExportLimits
+from steamrec_dagster.validation.export.measures.accounts import count_beyond_chance, find_copies
+from steamrec_dagster.validation.export.measures.comparison import Comparison
+from steamrec_dagster.validation.export.measures.losses import WEEKEND_HOURS
+from steamrec_dagster.validation.export.measures.patterns import find_pattern
+from steamrec_dagster.validation.export.measures.statistics import (
+    MIN_GROUP_SIZE,
+    TOLERATED_COUNT,
+    Mask,
+    largest,
+    share,
+    widened,
+    without_largest_groups,
+)
+from steamrec_dagster.validation.finding import Finding, verdict
+from steamrec_dagster.validation.registry import only_warns, register_check
+
+MAX_PURGED_SHARE = 0.4
+"""Of all users: dormant accounts and private profiles included."""
+NOTABLE_PURGE = 0.15
+NOTABLE_PART_OF_LIMIT = 0.7
+TOP_TITLES = 50
+TOP_TITLE_SHARE = 0.02
+NOTABLE_OWNERS = 25
+MAX_RENAMED_TITLES = 25
+MAX_RENAMED_SHARE = 0.01
+MIN_PAGED_USERS = 3
+REFUND_ALLOWANCE = 2
+"""Scattered refunds may reach this many times `max_lost_share`."""
+
+
+@register_check
+def users_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
+    """The users who have gone are dormant, or few and scattered, as when profiles go private."""
+    old, losses = comparison.old, comparison.losses
+    active = losses.active_users & ~losses.private_users
+    left = losses.left_users & active
+    value = share(left, active)
+    limit = widened(limits.max_private_share, active.sum())
+    gone = share(losses.left_users | losses.private_users)
+    pattern = None
+    if not limits.covers_lost(share(losses.left_users)):
+        pattern = find_pattern(old, left, active)
+        if left.any() and count_beyond_chance(comparison, find_copies(comparison, losses.left_users)):
+            pattern = diagnose.REKEYED
+
+    too_many = value > limit or gone > widened(max(MAX_PURGED_SHARE, limit), len(active))
+    torn_off = comparison.notes.torn and old.library_sizes[losses.left_users].sum() > TOLERATED_COUNT
+    blocks = too_many or torn_off or pattern is not None
+    warns = value > widened(NOTABLE_PART_OF_LIMIT * limits.max_private_share, active.sum()) or (
+        gone > widened(NOTABLE_PURGE, len(active))
+    )
+    summary = (
+        f"{losses.gone_users.sum():,} of {len(active):,} users are gone, among them {value:.1%} of the "
+        f"active ones (limit {limit:.1%}, if they are scattered)."
+    )
+    finding = verdict(summary, value, limit, blocks=blocks, warns=warns)
+    return finding if finding.passed else diagnose.lost_users(finding, comparison, pattern)
+
+
+@register_check
+def titles_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
+    """No title has lost owners who had really played it, and titles were not renamed in bulk."""
+    old, losses = comparison.old, comparison.losses
+    lost = old.per_title(losses.lost)
+    drained = _drained_top_titles(comparison, limits)
+    gone = drained | (comparison.title_now < 0)
+    value = share(lost[gone], comparison.stayed)
+    limit = widened(limits.max_lost_share, comparison.stayed.sum())
+    renamed = len(comparison.renames)
+    most_renamed = max(MAX_RENAMED_TITLES, MAX_RENAMED_SHARE * len(lost))
+    in_bulk = renamed > min(most_renamed, max(len(lost) / 2, MIN_GROUP_SIZE))
+
+    notable = ((gone | losses.singled_out) & (lost > NOTABLE_OWNERS)) | _doubtful_trials(comparison)
+    summary = (
+        f"Titles that have gone from libraries made up {value:.1%} of owned games (limit {limit:.1%}), and "
+        f"{drained.sum()} top titles lost over {limits.max_title_loss:.0%} of their owners (limit 0)."
+    )
+    if renamed:
+        summary += f" Titles under a new name: {renamed:,}."
+    if losses.trials.any():
+        summary += f" {losses.trials.sum():,} barely played games went, as after a free weekend or refunds."
+    blocks = value > limit or drained.any() or in_bulk
+    finding = verdict(summary, value, limit, blocks=blocks, warns=notable.any())
+    if finding.passed:
+        return finding
+    if in_bulk:
+        return diagnose.renamed_titles(finding, comparison)
+    return diagnose.lost_titles(finding, comparison, gone if blocks else notable)
+
+
+@register_check
+def libraries_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
+    """Users still own the games that they owned, but for refunds and free weekends."""
+    old, losses = comparison.old, comparison.losses
+    # What whole titles have lost is for `titles_kept` to judge.
+    other_titles = (comparison.title_now >= 0) & ~_drained_top_titles(comparison, limits)
+    lost, judged = _without_refunds(comparison, losses.lost & other_titles[old.game], limits)
+    value = share(without_largest_groups(lost, old.user), judged)
+    limit = widened(limits.max_lost_share, judged.sum())
+
+    # Libraries that were cut to a page size all end up as large as the largest.
+    sizes_now = comparison.new.library_sizes[comparison.user_now]
+    shrunk = (comparison.user_now >= 0) & (sizes_now < old.library_sizes) & (old.per_user(lost) > 0)
+    at_largest = shrunk & (sizes_now == sizes_now[comparison.user_now >= 0].max(initial=0))
+    paged = at_largest.sum() >= MIN_PAGED_USERS and share(at_largest, shrunk) > 1 / 2
+    paged = paged and lost.sum() > NOTABLE_OWNERS and not limits.covers_lost(value)
+
+    summary = (
+        f"Users who are still there have lost {value:.1%} of their games, refunds and the largest loss aside "
+        f"(limit {limit:.1%}, and no cut to one size)."
+    )
+    finding = verdict(summary, value, limit, blocks=value > limit or paged)
+    return finding if finding.passed else diagnose.lost_games(finding, comparison, lost, paged=paged)
+
+
+@register_check
+@only_warns
+def no_gradual_loss(anchor: Comparison, comparison: Comparison, limits: ExportLimits) -> Finding:
+    """Losses that were small in each export have not added up since an older log."""
+    old, losses = anchor.old, anchor.losses
+    lasting = anchor.stayed & ~losses.refundable
+    active_left = losses.left_users & losses.active_users
+    shares = {
+        "games": share(without_largest_groups(losses.lost & lasting, old.user), lasting),
+        "users": max(share(active_left, losses.active_users) - anchor.new_users.sum() / len(old.user_ids), 0),
+        "plays": share(losses.fell, anchor.kept & old.played),
+    }
+    value = max(shares.values())
+    limit = widened(limits.max_gradual_loss, losses.active_users.sum())
+    goes_on = comparison.losses.left_users.any() or comparison.losses.lost.any() or comparison.fell.any()
+    summary = (
+        f"Since an older log, the remaining users have lost {shares['games']:.1%} of their games, the users "
+        f"have shrunk by {shares['users']:.1%}, and hours have fallen in {shares['plays']:.1%} of plays "
+        f"(limit {limit:.1%} of each, while losses go on)."
+    )
+    finding = verdict(summary, value, limit, warns=value > limit and goes_on)
+    return finding if finding.passed else diagnose.gradual_loss(finding, anchor)
+
+
+def _drained_top_titles(comparison: Comparison, limits: ExportLimits) -> Mask:
+    """Top titles that lost too many of their owners, beyond what all top titles lost alike."""
+    old = comparison.old
+    owners = old.per_title(comparison.stayed)
+    lost = old.per_title(comparison.losses.lost)
+    top = largest(owners * (owners > MIN_GROUP_SIZE), max(TOP_TITLES, int(TOP_TITLE_SHARE * len(owners))))
+    rates = lost[top] / owners[top]
+    usual_rate = np.median(rates) if len(top) > 2 else 0
+    drained = np.zeros(len(owners), bool)
+    drained[top] = rates - usual_rate > limits.max_title_loss
+    return np.asarray(drained & comparison.losses.singled_out & (lost > TOLERATED_COUNT))
+
+
+def _doubtful_trials(comparison: Comparison) -> Mask:
+    """Titles that pass for a free weekend only because hardly anybody plays them for long."""
+    old = comparison.old
+    undated = comparison.losses.trials & old.first_seen.isna().to_numpy()
+    counts = old.per_title(undated)
+    mostly_unplayed = old.per_title(undated & old.played) < counts / 2
+    played_for_long = old.per_title(undated & (old.hours > WEEKEND_HOURS)) > 0
+    return np.asarray((counts > NOTABLE_OWNERS) & (mostly_unplayed | played_for_long))
+
+
+def _without_refunds(comparison: Comparison, lost: Mask, limits: ExportLimits) -> tuple[Mask, Mask]:
+    """The lost pairs and all pairs, both without the refundable ones, unless too many of those are lost."""
+    refundable = comparison.losses.refundable
+    allowance = widened(min(REFUND_ALLOWANCE * limits.max_lost_share, 1), comparison.stayed.sum())
+    if share(lost & refundable, comparison.stayed) > allowance:
+        return lost, comparison.stayed
+    return lost & ~refundable, comparison.stayed & ~refundable

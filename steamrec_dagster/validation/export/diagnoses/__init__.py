@@ -1,0 +1,1 @@
+"""Diagnosing: for a check that has failed, the likely cause, examples and advice. It decides nothing."""

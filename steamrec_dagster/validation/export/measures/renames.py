@@ -1,0 +1,50 @@
+"""A title was renamed if it has vanished, and its owners hold a new title in its place."""
+
+import numpy as np
+from scipy import sparse
+
+from steamrec_dagster.validation.export.measures.snapshot import Snapshot
+from steamrec_dagster.validation.export.measures.statistics import largest
+
+MAX_CANDIDATES = 200
+"""Only the most owned of the vanished titles are traced, so that no library costs its square."""
+MIN_JACCARD = 0.6
+MIN_SHARED_OWNERS = 2
+
+
+def find_renames(old: Snapshot, new: Snapshot, user_now: np.ndarray, title_now: np.ndarray) -> dict[int, int]:
+    """For each renamed title, by its old position, its new position."""
+    vanished = largest(old.owners * (title_now < 0), MAX_CANDIDATES)
+    appeared = np.setdiff1d(np.arange(len(new.titles)), title_now)
+    if not len(vanished) or not len(appeared):
+        return {}
+
+    stayed = np.flatnonzero(user_now >= 0)
+    old_owners, old_hours = _columns(old, stayed, vanished)
+    new_owners, new_hours = _columns(new, user_now[stayed], appeared)
+    overlap = (old_owners.T @ new_owners).tocoo()
+    olds, news, shared = overlap.row, overlap.col, overlap.data
+    jaccard = shared / (old_owners.sum(axis=0)[olds] + new_owners.sum(axis=0)[news] - shared)
+    # The parts of a bundle have the same owners, and only their hours tell them apart.
+    hours_gap = np.abs(old_hours[olds] - new_hours[news]) / (old_hours[olds] + new_hours[news] + 1)
+
+    matches = np.flatnonzero((jaccard >= MIN_JACCARD) & (shared >= MIN_SHARED_OWNERS))
+    renames: dict[int, int] = {}
+    taken = set()
+    for match in matches[np.argsort((hours_gap - jaccard)[matches], kind="stable")]:
+        before = int(vanished[olds[match]])
+        after = int(appeared[news[match]])
+        if before not in renames and after not in taken:
+            renames[before] = after
+            taken.add(after)
+    return renames
+
+
+def _columns(log: Snapshot, users: np.ndarray, titles: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
+    """Who of these users owns which of these titles, as (users, titles), and their hours in each title."""
+    pairs = np.isin(log.game, titles)
+    cells = (log.user[pairs], log.game[pairs])
+    shape = (len(log.user_ids), len(log.titles))
+    owned = sparse.csr_array((np.ones(pairs.sum()), cells), shape)
+    hours = sparse.csr_array((log.hours[pairs], cells), shape)
+    return owned[users][:, titles], hours[users][:, titles].sum(axis=0)

@@ -11,7 +11,7 @@ import pytest
 
 from steamrec_dagster.settings import Settings
 from steamrec_dagster.validation import registry
-from steamrec_dagster.validation.suite import LOG_CHECKS
+from steamrec_dagster.validation.suite import log_checks
 from tests.driving import BIN
 
 ROOT = Path(__file__).parent.parent
@@ -72,7 +72,7 @@ def test_the_example_check_blocks_a_small_log(monkeypatch):
 
 @pytest.mark.parametrize(
     "names",
-    [[check.__name__ for check in LOG_CHECKS], map(str.upper, Settings.model_fields)],
+    [[check.__name__ for check in log_checks()], map(str.upper, Settings.model_fields)],
     ids=["checks", "settings"],
 )
 def test_the_manual_names_every_one(names):

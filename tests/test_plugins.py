@@ -48,10 +48,10 @@ class Lottery(Model):
     family = "lottery"
 
     def _fit(self, data):
-        self.tickets = np.random.default_rng(0).normal(size=(data.interactions.shape[1],) * 2)
+        self.tickets = np.random.default_rng(0).normal(size=(data.interactions.n_games,) * 2)
 
     def score(self, interactions, games):
-        return torch.tensor(interactions.owned @ self.tickets[:, games], dtype=torch.float32)
+        return torch.tensor(interactions.matrix() @ self.tickets[:, games], dtype=torch.float32)
 
     def state_dict(self):
         return {"tickets": self.tickets}

@@ -27,11 +27,20 @@ from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.runs import RunRecord
 
 
+DAGSTER_YAML = b"""\
+telemetry: {enabled: false}
+nux: {enabled: false}
+retention:
+  sensor: {purge_after_days: 7}
+  schedule: {purge_after_days: 90}
+"""
+
+
 def run_graph(source: str | None, catalog: str | None, *, publish: bool = True) -> bool:
     started = time.monotonic()
     export_settings(source=source, catalog=catalog)
     store = open_store(load_settings())
-    record = materialize(_dagster_home(store), None, publish=publish)
+    record = materialize(_prepared_dagster_home(store), None, publish=publish)
     succeeded = record.outcome not in ("blocked", "crashed", "cancelled")
     screen.say(
         f"{record.verdict} ({time.monotonic() - started:.0f} s)", "bold green" if succeeded else "bold red"
@@ -56,7 +65,7 @@ def run_textbook(source: str | None) -> bool:
 def open_ui(host: str, port: int) -> NoReturn:
     settings = load_settings()
     store = open_store(settings)
-    home = _dagster_home(store)
+    home = _prepared_dagster_home(store)
     # Dagster lets a `.env` file override the shell, which no other command does. So it starts in an empty
     # folder, with every setting spelled out.
     export_settings(**_spelled_out(settings) | {"store": str(store)})
@@ -72,7 +81,7 @@ def open_ui(host: str, port: int) -> NoReturn:
 
 def tell_dagster_of_live_version(store: Store) -> None:
     """After a rollback, the UI would otherwise show the version that was withdrawn."""
-    home = _path_of_dagster_home(store)
+    home = dagster_home(store)
     if home.is_dir():
         from steamrec_dagster.defs.history import open_instance, show_live_version  # Slow to import.
 
@@ -129,22 +138,20 @@ def _spelled_out(settings: Settings) -> dict[str, Any]:
     return texts
 
 
-def _path_of_dagster_home(store: Store) -> Path:
+def dagster_home(store: Store) -> Path:
     """`DAGSTER_HOME`, or else a folder of the store's, so that `run` and `ui` share one history."""
     if chosen := os.environ.get("DAGSTER_HOME"):
         return Path(chosen).expanduser().absolute()
     return Path(store.root.path, "dagster") if files.is_local(store.root) else Path("data/dagster").absolute()
 
 
-def _dagster_home(store: Store) -> Path:
+def _prepared_dagster_home(store: Store) -> Path:
     """The folder of Dagster's history. Unless it is the user's own, it is made, with telemetry off."""
-    home = _path_of_dagster_home(store)
+    home = dagster_home(store)
     if os.environ.get("DAGSTER_HOME"):
         return home
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(home / ".lock"):
         if not (home / "dagster.yaml").exists():
-            files.write(
-                UPath(home / "dagster.yaml"), b"telemetry:\n  enabled: false\nnux:\n  enabled: false\n"
-            )
+            files.write(UPath(home / "dagster.yaml"), DAGSTER_YAML)
     return home

@@ -1,4 +1,8 @@
-"""Turns a gated asset into a Dagster asset of one pipeline."""
+"""Turns a gated asset into a Dagster asset of one pipeline.
+
+The gate loads the inputs and stores the output itself, since it must check before it writes. So the asset has
+`deps` in place of `ins`, and yields no value to its IO manager.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

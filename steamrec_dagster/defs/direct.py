@@ -9,7 +9,7 @@ from pathlib import Path
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
-from steamrec_dagster.definitions import defs
+from steamrec_dagster.defs.graph import build_definitions
 from steamrec_dagster.defs.history import open_instance
 from steamrec_dagster.defs.pipeline import Pipeline
 from steamrec_dagster.defs.resources import NO_PUBLISH_TAG, logger
@@ -53,6 +53,7 @@ def materialize(
     home: Path | None, assets: list[str] | None, show: ShowProgress, *, publish: bool = True
 ) -> RunRecord:
     """Run the whole graph, or the named assets, and keep Dagster's history in `home`."""
+    defs = build_definitions()
     run_id = str(uuid.uuid4())
     selection = [dg.AssetKey(name) for name in assets] if assets else list(defs.resolve_all_asset_keys())
     tags = {}

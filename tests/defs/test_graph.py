@@ -50,7 +50,9 @@ def test_each_pipeline_waits_for_its_upstream_and_keeps_to_its_store(log):
 
     pipelines = [
         build_definitions(
-            key_prefix=["games", name], settings={"store": name, "source": f"{name}.csv"}, deps=[zipped_export]
+            key_prefix=["games", name],
+            settings={"store": name, "source": f"{name}.csv"},
+            deps=[zipped_export],
         )
         for name in ("eu", "us")
     ]
@@ -65,7 +67,9 @@ def test_an_upstream_that_fails_is_reported(store, webhook):
     def export():
         raise ConnectionError
 
-    assert not launch(dg.Definitions.merge(dg.Definitions([export]), build_definitions(deps=[export]))).success
+    assert not launch(
+        dg.Definitions.merge(dg.Definitions([export]), build_definitions(deps=[export]))
+    ).success
     assert "export" in runs.latest(Store(store)).verdict
     assert len(webhook.titles) == 1
 

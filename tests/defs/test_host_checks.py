@@ -67,7 +67,9 @@ def test_no_later_run_of_a_downstream_asset_passes_it_by(live, verdict):
 
 def test_the_check_alone_opens_the_gate_once_it_passes(live):
     assert not launch(host(fail), "ratings").success
-    job = dg.define_asset_job("checks", dg.AssetSelection.checks(dg.AssetCheckKey(dg.AssetKey("ratings"), "shop_check")))
+    job = dg.define_asset_job(
+        "checks", dg.AssetSelection.checks(dg.AssetCheckKey(dg.AssetKey("ratings"), "shop_check"))
+    )
     defs = dg.Definitions.merge(host(succeed), dg.Definitions(jobs=[job]))
     assert defs.resolve_job_def("checks").execute_in_process(QUIET).success
     assert launch(defs, "user_index", "newsletter").success

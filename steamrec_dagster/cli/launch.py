@@ -26,7 +26,6 @@ from steamrec_dagster.store import files, versions
 from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.runs import RunRecord
 
-
 DAGSTER_YAML = b"""\
 telemetry: {enabled: false}
 nux: {enabled: false}

@@ -4,7 +4,8 @@ The gate loads the inputs and stores the output itself, since it must check befo
 `deps` in place of `ins`, and yields no value to its IO manager.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import timedelta
 from typing import Any
 
 import dagster as dg
@@ -20,11 +21,15 @@ from steamrec_dagster.store.cache_key import code_version
 from steamrec_dagster.validation.finding import Finding
 from steamrec_dagster.validation.registry import can_block
 
+SHORTEST_FRESHNESS = timedelta(minutes=1)  # Dagster refuses a shorter window.
+
 
 def build_asset(
-    asset: GatedAsset, graph: Mapping[str, GatedAsset], pipeline: Pipeline
+    asset: GatedAsset, graph: Mapping[str, GatedAsset], pipeline: Pipeline, upstream: Iterable[Any]
 ) -> dg.AssetsDefinition:
+    """`upstream` are the host's assets that write the source."""
     key = pipeline.key(asset.name)
+    reads_source = not asset.inputs
     check_specs = [
         dg.AssetCheckSpec(
             check.__name__,
@@ -39,7 +44,8 @@ def build_asset(
         key=key,
         description=metadata.plain(asset.description),
         group_name=pipeline.name(asset.group),
-        deps=[pipeline.key(name) for name in asset.inputs],
+        deps=upstream if reads_source else [pipeline.key(name) for name in asset.inputs],
+        freshness_policy=_freshness_of_source(pipeline) if reads_source else None,
         metadata=metadata.of_schema(asset.schema),
         check_specs=check_specs,
         code_version=code_version(),
@@ -64,6 +70,12 @@ def build_asset(
         _raise_if_blocked(asset, result)
 
     return materialize
+
+
+def _freshness_of_source(pipeline: Pipeline) -> dg.FreshnessPolicy:
+    """Unchanged sources are skipped, so the age of the asset that reads the source is the age of the data."""
+    window = max(timedelta(hours=pipeline.settings().stale_hours), SHORTEST_FRESHNESS)
+    return dg.FreshnessPolicy.time_window(fail_window=window)
 
 
 def _make(

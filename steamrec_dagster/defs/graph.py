@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import timedelta
 from typing import Any
 
 import dagster as dg
@@ -17,9 +16,6 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.plugins import load_plugins
 from steamrec_dagster.settings import Settings, reveal
 from steamrec_dagster.store.root import open_store
-
-SOURCE_ASSET = "raw_events"
-SHORTEST_FRESHNESS = timedelta(minutes=1)  # Dagster refuses a shorter window.
 
 
 def build_definitions(
@@ -45,17 +41,16 @@ def build_definitions(
     load_plugins()
 
     graph = _gated_assets()
-    assets = {name: build_asset(asset, graph, pipeline) for name, asset in graph.items()}
-    assets[SOURCE_ASSET] = _as_source(assets[SOURCE_ASSET], deps, pipeline.settings())
+    assets = [build_asset(asset, graph, pipeline, deps) for asset in graph.values()]
     job = dg.define_asset_job(
         pipeline.job_name,
-        list(assets.values()),
+        assets,
         description="The whole graph.",
         # A process for each step would spend longer on imports than on work.
         executor_def=dg.in_process_executor,
     )
     return dg.Definitions(
-        assets=list(assets.values()),
+        assets=assets,
         jobs=[job],
         schedules=[
             automation.schedule(pipeline.settings().schedule, running=_has_real_source(pipeline.settings()))
@@ -70,13 +65,6 @@ def _gated_assets() -> dict[str, GatedAsset]:
     modules = (events, textbook, features, models, champion, publishing)
     declared = [each for module in modules for each in vars(module).values() if isinstance(each, GatedAsset)]
     return {asset.name: asset for asset in [*declared, *events.step_assets(), *models.family_assets]}
-
-
-def _as_source(asset: dg.AssetsDefinition, deps: Iterable[Any], settings: Settings) -> dg.AssetsDefinition:
-    # Unchanged sources are skipped, so the age of this asset is the age of the data.
-    window = max(timedelta(hours=settings.stale_hours), SHORTEST_FRESHNESS)
-    freshness = dg.FreshnessPolicy.time_window(fail_window=window)
-    return asset.map_asset_specs(lambda spec: spec.replace_attributes(deps=deps, freshness_policy=freshness))
 
 
 def _has_real_source(settings: Settings) -> bool:

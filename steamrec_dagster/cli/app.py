@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -31,11 +31,14 @@ Export = Annotated[Path | None, typer.Option("-o", "--output", help="Write a .pa
 def run(
     source: Source = None,
     catalog: Annotated[str | None, typer.Option(help="A store catalogue, `kaggle`, or `none`.")] = None,
+    publish: Annotated[
+        bool, typer.Option(help="With --no-publish: train and report, and leave the live lists alone.")
+    ] = True,
 ) -> None:
     """Validate, train, and publish if every gate passes."""
     from steamrec_dagster.cli.launch import run_graph
 
-    raise typer.Exit(0 if run_graph(source, catalog) else 1)
+    raise typer.Exit(0 if run_graph(source, catalog, publish=publish) else 1)
 
 
 @app.command()
@@ -54,19 +57,34 @@ def validate(
     source: Annotated[str, typer.Argument(help=SOURCE_HELP)],
     as_json: AsJson = False,
     quarantine: Annotated[Path | None, typer.Option(help="Write the bad rows to this CSV file.")] = None,
+    baseline: Annotated[
+        str | None, typer.Option(help="Compare with this earlier export, and use no store.")
+    ] = None,
 ) -> None:
     """Run all data checks. Trains nothing and changes nothing."""
     from steamrec_dagster.cli.validation import check_source
 
-    raise typer.Exit(0 if check_source(source, quarantine, as_json=as_json) else 1)
+    raise typer.Exit(0 if check_source(source, quarantine, baseline=baseline, as_json=as_json) else 1)
 
 
 @app.command()
-def textbook(source: Source = None) -> None:
-    """Train the textbook's model, and explain why it fails."""
-    from steamrec_dagster.cli.launch import run_textbook
+def textbook(
+    source: Source = None,
+    labels: Annotated[
+        Literal["book", "quintiles"] | None,
+        typer.Option(help="Stars from fixed cut-offs, or from each game's players."),
+    ] = None,
+    scoring: Annotated[
+        Literal["concat", "dot"] | None, typer.Option(help="One linear layer, or a dot product.")
+    ] = None,
+    loss: Annotated[Literal["mse", "bpr"] | None, typer.Option(help="Predict stars, or rank games.")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="The book trains for 8.")] = None,
+) -> None:
+    """Train the textbook's model, and explain why it fails. With options, try a repair."""
+    from steamrec_dagster.cli.textbook import run_textbook
 
-    raise typer.Exit(0 if run_textbook(source) else 1)
+    succeeded = run_textbook(source, labels=labels, scoring=scoring, loss=loss, epochs=epochs)
+    raise typer.Exit(0 if succeeded else 1)
 
 
 @app.command()
@@ -158,6 +176,14 @@ def accept(note: Annotated[str, typer.Option(help="Why, for the record.")] = "")
     from steamrec_dagster.cli.operating import accept_log
 
     accept_log(note)
+
+
+@app.command()
+def erase(users: Annotated[list[str], typer.Argument(metavar="USER...")]) -> None:
+    """Remove users from the store, for good."""
+    from steamrec_dagster.cli.operating import erase_users
+
+    erase_users(users)
 
 
 @app.command()

@@ -45,11 +45,12 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
 
 
 def findings(by_asset: dict[str, list[Finding]]) -> None:
-    """How many checks passed, and each one that did not, those that block first."""
+    """How many checks passed, and each one that failed, those that block first."""
     checks = [(asset, finding) for asset, of_asset in by_asset.items() for finding in of_asset]
     failed = [(asset, finding) for asset, finding in checks if not finding.passed]
+    skipped = sum(finding.status == "skipped" for _, finding in checks)
     if checks:
-        say(f"{len(checks) - len(failed)} of {len(checks)} checks passed.")
+        say(f"Checks: {len(checks) - len(failed) - skipped} passed, {len(failed)} failed, {skipped} skipped.")
     for asset, finding in sorted(failed, key=lambda check: not check[1].blocks):
         _print_failure(asset, finding)
 
@@ -57,7 +58,7 @@ def findings(by_asset: dict[str, list[Finding]]) -> None:
 def _print_failure(asset: str, finding: Finding) -> None:
     label = ("blocked: ", "bold red") if finding.blocks else ("warning: ", "bold yellow")
     out.print(Text.assemble("\n", label, (finding.name, "bold"), f" on {asset}"))
-    examples = [f"e.g. {example}" for example in finding.examples]
+    examples = [f"e.g. {example}" for example in [*finding.examples, *finding.user_examples]]
     for line in [finding.summary, finding.cause, *examples, finding.advice]:
         if line:
             say(f"  {line}")

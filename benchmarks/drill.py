@@ -18,7 +18,7 @@ from benchmarks.life import a_night, simulate
 from benchmarks.pairs import alarms, as_history, cut, read_log
 from steamrec_dagster import sample
 from steamrec_dagster.data.interactions import with_export_dates
-from steamrec_dagster.validation.export.limits import ANCHOR_VERSIONS
+from steamrec_dagster.store.anchor import ANCHOR_VERSIONS
 from steamrec_dagster.validation.export.suite import History
 
 SHARES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 1)

@@ -1,6 +1,5 @@
 """Work that splits runs through `parallel_map`: on this machine's cores, or on a Dask cluster."""
 
-import os
 import sys
 import warnings
 from collections import deque
@@ -12,14 +11,16 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from steamrec_dagster import machine
 from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.plugins import load_plugins, loaded_plugins
 from steamrec_dagster.sources.locations import redact
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 Future = TypeVar("Future")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = machine.cores()
 PARTS_PER_CORE = 2  # One is running, and one is waiting so that the core is never idle.
 CONNECT_SECONDS = 10
 REPLACE_SECONDS = 120  # For a worker to come back, once all have died.
@@ -39,6 +40,14 @@ def parallel_map(work: Callable[..., Result], parts: Iterable[Part], *shared: An
         yield from _map_on_cluster(_clients[-1], partial(_run_on_one_core, work, shared), parts)
     else:
         yield from _map_on_threads(partial(_run_on_one_core, work, shared), parts)
+
+
+def limit_threads() -> None:
+    """PyTorch and Arrow count the machine's cores. Under a CPU quota, so many threads only stall."""
+    if (torch := sys.modules.get("torch")) and torch.get_num_threads() > CORES:
+        torch.set_num_threads(CORES)
+    if (arrow := sys.modules.get("pyarrow")) and arrow.cpu_count() > CORES:
+        arrow.set_cpu_count(CORES)
 
 
 @contextmanager
@@ -106,13 +115,14 @@ def _map_on_cluster(client: Any, job: Callable[[Part], Result], parts: Iterable[
     # The job holds the shared data, so it is sent once, as a task that returns it. Unlike scattered data,
     # a task is something that Dask can run again if its worker dies.
     remote_job = client.submit(partial(partial, job), pure=False)
-    futures = (client.submit(_call, remote_job, part, pure=False) for part in parts)
+    futures = (client.submit(_call, remote_job, loaded_plugins(), part, pure=False) for part in parts)
     cores = max(1, sum(client.nthreads().values()))
     for future in _prefetch(futures, PARTS_PER_CORE * cores):
         yield _result(client, future)
 
 
-def _call(job: Callable[[Part], Result], part: Part) -> Result:
+def _call(job: Callable[[Part], Result], plugins: tuple[str, ...], part: Part) -> Result:
+    load_plugins(plugins)
     return job(part)
 
 

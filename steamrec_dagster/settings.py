@@ -1,26 +1,29 @@
 """Every setting, defined once. `top_k` is read from `STEAMREC_TOP_K`, and so on."""
 
-import re
+import os
+import warnings
+from difflib import get_close_matches
 from itertools import pairwise
 from typing import Any
 
+from dotenv import dotenv_values
 from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.evaluation.options import EvaluationOptions
+from steamrec_dagster.serving.options import FilterSettings
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.validation.export.limits import ExportLimits
 
-CRON_FIELDS = {
-    "minute": range(60),
-    "hour": range(24),
-    "day": range(1, 32),
-    "month": range(1, 13),
-    "weekday": range(8),
-}
+PREFIX = "STEAMREC_"
+ENV_FILE = ".env"
+CRON_FIELDS = 5
+CRON_ALIASES = ("@hourly", "@daily", "@weekly", "@monthly")
+TYPO_SIMILARITY = 0.9
 
 
-class PipelineConfig(ReadOptions, ExportLimits):
+class PipelineConfig(ReadOptions, ExportLimits, EvaluationOptions, FilterSettings):
     """The settings that decide what a run publishes. None is secret: versions record them."""
 
     top_k: int = Field(20, ge=1, le=1000, description="The length of a published list.")
@@ -78,29 +81,39 @@ class Deployment(BaseModel):
     store: SecretStr = Field(SecretStr("data/store"), description="Where all outputs go: a folder or S3 URL.")
     cluster: SecretStr | None = Field(None, description="The address of a Dask scheduler.")
     alert_urls: SecretStr | None = Field(None, description="Apprise URLs, between spaces or commas.")
+    token: SecretStr | None = Field(None, description="The bearer token that `steamrec serve` demands.")
     schedule: str = Field("0 3 * * *", description="The cron line for retraining, in UTC.")
     settle_seconds: float = Field(
         60, ge=0, description="How long a source must lie unchanged before an automatic run reads it."
     )
     stale_hours: float = Field(72, gt=0, description="A source that has not changed for this long is stale.")
+    max_run_hours: float = Field(6, gt=0, description="A run that lasts longer than this raises an alert.")
+    plugins: str = Field(
+        "", description="Importable modules that register checks and models, between commas."
+    )
     keep_versions: int = Field(5, ge=2, description="How many versions are kept, the live one included.")
     max_memory_gb: float | None = Field(None, gt=0, description="The memory a run may use; by default, all.")
 
     @field_validator("schedule")
     @classmethod
     def _a_cron_line(cls, line: str) -> str:
-        if not re.fullmatch(r"@(hourly|daily|weekly|monthly)|([\w*/,#?-]+\s+){4}[\w*/,#?-]+", line.strip()):
+        from croniter import CroniterError, croniter  # Slow to import.
+
+        line = line.strip()
+        if len(line.split()) != CRON_FIELDS and line not in CRON_ALIASES:
             raise ValueError("give a cron line of five fields, such as '0 3 * * *'")
-        for part, (name, allowed) in zip(line.split(), CRON_FIELDS.items(), strict=False):
-            if any(int(number) not in allowed for number in re.findall(r"(?<![/#\d])\d+", part)):
-                raise ValueError(f"its {name} must be from {allowed[0]} to {allowed[-1]}")
-        return line.strip()
+        try:
+            croniter(line, day_or=False).get_next()
+        except CroniterError:
+            raise ValueError(f"'{line}' is not a cron line, or names a time that never comes") from None
+        return line
 
 
 class Settings(BaseSettings, Deployment, PipelineConfig):
     model_config = SettingsConfigDict(
-        env_prefix="STEAMREC_",
-        env_file=".env",
+        env_prefix=PREFIX,
+        env_file=ENV_FILE,
+        env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
         extra="ignore",
         hide_input_in_errors=True,
@@ -113,6 +126,7 @@ class Settings(BaseSettings, Deployment, PipelineConfig):
 
 def load_settings(**overrides: Any) -> Settings:
     """The environment's settings, then those of `overrides` that are not None."""
+    _check_variable_names()
     try:
         return Settings(**{name: value for name, value in overrides.items() if value is not None})
     except ValidationError as error:
@@ -121,6 +135,21 @@ def load_settings(**overrides: Any) -> Settings:
             for problem in error.errors()
         )
         raise SteamrecError(" ".join(problems)) from None
+
+
+def _check_variable_names() -> None:
+    """Refuse a setting that is mistyped, and warn of a variable that is nothing like one."""
+    try:
+        names = {*os.environ, *dotenv_values(ENV_FILE, encoding="utf-8-sig")}
+    except UnicodeDecodeError:
+        raise SteamrecError(f"The file {ENV_FILE} is not UTF-8 text. Save it as UTF-8.") from None
+    known = [f"{PREFIX}{name.upper()}" for name in Settings.model_fields]
+    for name in sorted({name.upper() for name in names} - set(known)):
+        if not name.startswith(PREFIX) or name.startswith(f"{PREFIX}TEST_"):
+            continue
+        if close := get_close_matches(name, known, n=1, cutoff=TYPO_SIMILARITY):
+            raise SteamrecError(f"{name} is not a setting. Did you mean {close[0]}?")
+        warnings.warn(f"{name} is not a setting, and is ignored. See `steamrec settings`.", stacklevel=1)
 
 
 def reveal(secret: SecretStr | None) -> str | None:

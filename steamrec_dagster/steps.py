@@ -22,8 +22,7 @@ from steamrec_dagster.settings import Settings
 from steamrec_dagster.sources.catalog import read_catalog
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.schemas import CLEAN_EVENTS
-from steamrec_dagster.store import versions
-from steamrec_dagster.store.acceptance import baseline_tables, is_accepted
+from steamrec_dagster.store import acceptance, versions
 from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.root import Store, now
 from steamrec_dagster.validation.catalog import catalog_match
@@ -59,7 +58,14 @@ class Earlier:
 
     @classmethod
     def from_store(cls, store: Store, origin: Origin) -> Self:
-        return cls(baseline_tables(store, origin), accepted=None if is_accepted(store, origin) else ())
+        return cls(
+            baseline=acceptance.baseline_tables(store, origin),
+            user_order=acceptance.baseline_user_order(store, origin),
+            anchor=acceptance.anchor_tables(store, origin),
+            accepted=None
+            if acceptance.is_accepted(store, origin)
+            else acceptance.accepted_findings(store, origin),
+        )
 
     @classmethod
     def from_export(cls, raw: RawEvents) -> Self:

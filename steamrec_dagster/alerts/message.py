@@ -11,6 +11,7 @@ from steamrec_dagster.store.runs import RunRecord
 from steamrec_dagster.validation.finding import Finding
 
 STALE = "raw_events/source_is_fresh"
+UNREADABLE = "raw_events/error"
 WARNING = "WARN"
 DETAILED_PROBLEMS = 3
 FINGERPRINT_LENGTH = 12
@@ -33,6 +34,8 @@ def queue_run_alert(outbox: Outbox, run: RunRecord, live: str) -> None:
 
     before = outbox.standing
     problems = _problems(run)
+    if _only_met_a_standing_block(run, before):
+        return
     after = {key: signature for key, signature in before.items() if not _was_rechecked(run, key, signature)}
     after |= {key: problem.signature for key, problem in problems.items()}
     outbox.standing = after
@@ -90,6 +93,13 @@ def _problems(run: RunRecord) -> dict[str, Problem]:
         signature = f"ERROR {log}" if finding.blocks else WARNING
         problems[f"{asset}/{finding.name}"] = Problem(signature, _describe(asset, finding))
     return problems
+
+
+def _only_met_a_standing_block(run: RunRecord, standing: dict[str, str]) -> bool:
+    """Whether a selection of later assets was refused because of a failure that has been reported."""
+    read_the_source = "raw_events" in run.made or "raw_events" in run.errors
+    reported = any(signature != WARNING for signature in standing.values())
+    return run.outcome == "blocked" and not run.refused and not run.made and not read_the_source and reported
 
 
 def _was_rechecked(run: RunRecord, key: str, signature: str) -> bool:

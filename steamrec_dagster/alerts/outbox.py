@@ -1,18 +1,25 @@
-"""Alerts are kept in the store until every service has taken them."""
+"""Alerts are kept in the store until every service has taken them, or has refused them too often."""
 
 import hashlib
 import logging
-import re
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from steamrec_dagster.settings import Settings, reveal
 from steamrec_dagster.store import files
 from steamrec_dagster.store.root import Store, now
 
-KEEP_SENT = 50
+KEEP_FINISHED = 50
+RESEND_AFTER = (timedelta(minutes=5), timedelta(minutes=30), timedelta(hours=3), timedelta(hours=12))
+"""The wait after each failed attempt. A service with one bad recipient fails although the others got the
+message, so every further attempt may be a duplicate for them."""
+MAX_ATTEMPTS = len(RESEND_AFTER) + 1
+SENDING_SECONDS = 30  # Dagster gives a tick 60 seconds.
+URL_HASH_LENGTH = 8
 
 Kind = Literal["failure", "warning", "success"]
 
@@ -24,62 +31,101 @@ class Alert:
     body: str
     at: datetime = field(default_factory=now)
     pending: bool = True
+    """Whether it will be sent, or sent again."""
     attempts: int = 0
+    tried_at: datetime | None = None
     trouble: str = ""
-    """Why the last attempt failed."""
+    """Why the last attempt failed, if it did."""
     delivered_to: list[str] = field(default_factory=list)
     """A hash of each URL that took it: the URLs are secrets."""
+
+    @property
+    def is_due(self) -> bool:
+        if not self.pending or self.tried_at is None:
+            return self.pending
+        # If the clock was set back, the wait is over as well.
+        return not timedelta(0) <= now() - self.tried_at < RESEND_AFTER[self.attempts - 1]
+
+    @property
+    def given_up(self) -> bool:
+        return not self.pending and self.attempts >= MAX_ATTEMPTS and bool(self.trouble)
 
 
 @dataclass
 class Outbox:
     alerts: list[Alert] = field(default_factory=list)
     standing: dict[str, str] = field(default_factory=dict)
-    """The problems that were told and are not over: how grave each is, and for a failure, with which log."""
+    """The signature of each problem that was reported and is not over."""
     synthetic: bool = False
     """Whether `standing` is about the sample."""
-    tried_at: datetime | None = None
 
     @property
     def pending(self) -> list[Alert]:
         return [alert for alert in self.alerts if alert.pending]
 
+    @property
+    def undelivered(self) -> list[Alert]:
+        """Those that are pending, and those that were given up since the last one that arrived."""
+        given_up: list[Alert] = []
+        for alert in self.alerts:
+            if alert.given_up:
+                given_up.append(alert)
+            elif not alert.pending:
+                given_up = []
+        return [*given_up, *self.pending]
+
 
 def read_outbox(store: Store) -> Outbox:
-    return files.read_record(store.root / "alerts.json", Outbox) or Outbox()
+    """A damaged file gives an outbox that holds an alert about it."""
+    try:
+        return files.read_record(store.root / "alerts.json", Outbox) or Outbox()
+    except files.Damaged:
+        problem = "alerts.json in the store is damaged. Unsent alerts are lost, and problems may be repeated."
+        return Outbox([Alert("warning", "steamrec: store damaged", problem, trouble=problem)])
 
 
 def save_outbox(store: Store, outbox: Outbox) -> None:
-    recent = outbox.alerts[-KEEP_SENT:]
+    recent = outbox.alerts[-KEEP_FINISHED:]
     outbox.alerts = [alert for alert in outbox.alerts if alert.pending or alert in recent]
     files.write_record(store.root / "alerts.json", outbox)
 
 
-def flush(store: Store, outbox: Outbox, settings: Settings) -> None:
-    """Deliver, then save: the disk may be full, and that is worth telling."""
-    deliver(outbox, settings)
+def redact_outbox(store: Store, redact: Callable[[str], str]) -> None:
+    outbox = read_outbox(store)
+    for alert in outbox.alerts:
+        alert.body = redact(alert.body)
+    outbox.standing = {key: redact(signature) for key, signature in outbox.standing.items()}
     save_outbox(store, outbox)
 
 
-def deliver(outbox: Outbox, settings: Settings) -> None:
-    urls, outbox.tried_at = alert_urls(settings), now()
-    down: dict[str, str] = {}
-    for alert in outbox.pending:
-        for number, (name, url) in enumerate(urls.items(), 1):
-            if name in alert.delivered_to:
+def deliver(alerts: list[Alert], settings: Settings) -> None:
+    """Send each alert to the services that lack it. One that fails does not hold up those behind it."""
+    urls = _alert_urls(settings) if alerts else {}
+    deadline = time.monotonic() + SENDING_SECONDS
+    for alert in alerts:
+        if time.monotonic() > deadline:
+            return
+        alert.trouble = ""
+        for number, (url_hash, url) in enumerate(urls.items(), 1):
+            if url_hash in alert.delivered_to:
                 continue
-            # One time-out is enough, and later alerts must not overtake an earlier one.
-            if trouble := down.get(name) or _send(url, alert):
-                down[name], alert.trouble = trouble, f"URL {number} of STEAMREC_ALERT_URLS {trouble}."
+            if trouble := _send(url, alert):
+                alert.trouble = f"URL {number} of STEAMREC_ALERT_URLS {trouble}."
             else:
-                alert.delivered_to.append(name)
+                alert.delivered_to.append(url_hash)
         alert.attempts += 1
-        alert.pending = not urls.keys() <= set(alert.delivered_to)
+        alert.tried_at = now()
+        alert.pending = bool(alert.trouble) and alert.attempts < MAX_ATTEMPTS
 
 
-def alert_urls(settings: Settings) -> dict[str, str]:
-    urls = re.split(r"[\s,]+(?=\w+://)", (reveal(settings.alert_urls) or "").strip())
-    return {hashlib.sha256(url.encode()).hexdigest()[:8]: url for url in urls if url}
+def _alert_urls(settings: Settings) -> dict[str, str]:
+    text = (reveal(settings.alert_urls) or "").strip()
+    if not text:
+        return {}
+    from apprise.utils.parse import parse_urls  # Slow to import.
+
+    urls: list[str] = parse_urls(text)  # type: ignore[no-untyped-call]
+    return {hashlib.sha256(url.encode()).hexdigest()[:URL_HASH_LENGTH]: url for url in urls}
 
 
 def _send(url: str, alert: Alert) -> str | None:
@@ -88,10 +134,12 @@ def _send(url: str, alert: Alert) -> str | None:
 
     logging.getLogger("apprise").disabled = True  # Its messages quote URLs.
     with suppress(Exception):  # Whatever a service's plug-in raises, the alert is kept and the run goes on.
-        if not (service := apprise.Apprise(url)):
+        services = apprise.Apprise(url)
+        if not services:
             return "is not a valid Apprise URL"
-        # A message that is refused for its length would hold up all later ones for ever.
-        body = alert.body[: max(service[0].body_maxlen - len(alert.title) - 2, 1)]
-        if service.notify(body, alert.title, alert.kind, body_format="text"):
+        for service in services:
+            if service.overflow_mode == apprise.OverflowMode.UPSTREAM:  # The service might refuse a long one.
+                service.overflow_mode = apprise.OverflowMode.SPLIT
+        if services.notify(alert.body, alert.title, alert.kind, body_format="text"):
             return None
     return "did not take it"

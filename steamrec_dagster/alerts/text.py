@@ -2,6 +2,7 @@
 
 import re
 
+from steamrec_dagster.report.privacy import without_paths
 from steamrec_dagster.sources.locations import redact
 
 # Look-alikes that no chat service reads as a mention, a link or markup.
@@ -15,8 +16,8 @@ _UNDERSCORE_AT_A_WORD_EDGE = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
 
 
 def escape(text: str) -> str:
-    """`text` as one line that mentions, links and formats nothing, and holds no credentials."""
-    line = " ".join(redact(text).split())
+    """`text` as one line that mentions, links and formats nothing, and holds no credentials or paths."""
+    line = " ".join(without_paths(redact(text)).split())
     line = line.translate(_LOOK_ALIKES).replace("://", f"{_RATIO_SIGN}//")
     line = _DOT_IN_A_DOMAIN.sub(_ONE_DOT_LEADER, line)
     return _UNDERSCORE_AT_A_WORD_EDGE.sub(_FULLWIDTH_LOW_LINE, line)

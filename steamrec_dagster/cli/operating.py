@@ -1,100 +1,25 @@
-"""`steamrec status`, `report`, `rollback`, `accept` and `settings`."""
+"""`steamrec report`, `rollback`, `accept`, `erase` and `settings`."""
 
 import tempfile
 import webbrowser
-from dataclasses import asdict
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from pydantic import SecretStr
 
-from steamrec_dagster.alerts.outbox import read_outbox
+from steamrec_dagster.alerts.watch import recover
 from steamrec_dagster.cli import screen
+from steamrec_dagster.cli.status import describe, loose_ends, show_status
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings, load_settings
 from steamrec_dagster.sources.locations import redact
-from steamrec_dagster.store import files, publishing, runs, versions
+from steamrec_dagster.store import files, publishing, repair, runs, versions, weights
+from steamrec_dagster.store.acceptance import accept
 from steamrec_dagster.store.root import Store, open_store
-from steamrec_dagster.store.versions import Version
 
+__all__ = ["describe", "loose_ends", "show_status"]
 
-def show_status(*, as_json: bool) -> None:
-    store = open_store(load_settings())
-    history, last = list(versions.history(store)), runs.latest(store)
-    state, outbox = store.state(), read_outbox(store)
-    decisions = state.decisions
-    if as_json:
-        screen.print_json(
-            {
-                "store": str(store),
-                "source": state.source,
-                "catalog": state.catalog,
-                "live": _public(history[0]) if history else None,
-                "earlier_versions": [version.name for version in history[1:]],
-                "last_run": last and asdict(last) | {"stamp": last.cache_key, "verdict": last.verdict},
-                "decisions": [asdict(decision) for decision in decisions],
-                "standing_problems": list(outbox.standing),
-                "undelivered_alerts": [asdict(alert) for alert in outbox.pending],
-            }
-        )
-        return
-    rows = [("Store", str(store))]
-    if history:
-        rows += [
-            ("Live", f"{history[0].name}, published {_when(history[0].published_at)}"),
-            *describe(history[0]),
-        ]
-    else:
-        rows.append(("Live", "Nothing yet." if last else "Nothing yet. Use `steamrec run`."))
-    rows += [("Earlier", ", ".join(version.name for version in history[1:]))] * (len(history) > 1)
-    rows += [("Decision", f"{_when(each.at)}: {each.note}") for each in decisions[-3:]]
-    rows += loose_ends(store)
-    if last:
-        rows.append(("Last run", f"{_when(last.started_at)}: {last.verdict}"))
-        rows += [("Error", f"{asset}: {error}") for asset, error in last.errors.items()]
-        rows += [
-            ("Blocked" if each.blocks else "Warning", f"{each.name} on {asset}: {each.summary}")
-            for asset, each in last.failed
-        ]
-    screen.table([(screen.text(label, "dim"), value) for label, value in rows])
-
-
-def loose_ends(store: Store) -> list[tuple[str, str]]:
-    """What would go wrong unnoticed if the store were left alone now."""
-    rows = [
-        ("Undelivered", f"{each.title} ({_when(each.at)}; attempts: {each.attempts}). {each.trouble}")
-        for each in read_outbox(store).pending
-    ]
-    live, source = versions.live(store), store.state().source
-    if live and source and source != live.origin.source and not live.origin.synthetic:
-        rows.append(("Source", f"The next run reads {source}. The live lists are from {live.origin.source}."))
-    return rows
-
-
-def describe(version: Version) -> list[tuple[str, str]]:
-    metrics = version.metrics
-    source = "the synthetic sample" if version.origin.synthetic else version.origin.source
-    rows = [
-        ("Data", f"{version.users:,} users and {version.games:,} games, from {source}"),
-        (
-            "Model",
-            version.why if version.why.startswith(version.family) else f"{version.family}. {version.why}",
-        ),
-    ]
-    if version.exceptions:
-        rows.append(("Mixed", f"Made earlier, with other settings or code: {', '.join(version.exceptions)}."))
-    if "ndcg@10" in metrics:
-        both = (
-            f"{label} {metrics[name]:.3f} (popularity {metrics[f'popularity {name}']:.3f})"
-            for label, name in [("NDCG@10", "ndcg@10"), ("Recall@10", "recall@10")]
-        )
-        rows.append(("On test", ", ".join(both)))
-    if "backtest_listed" in metrics:
-        listed, popular = metrics["backtest_listed"], metrics["backtest_popular"]
-        share = f"{listed:.1%} of the games started since the version before were listed"
-        rows.append(("Backtest", f"{share} (popularity {popular:.1%})"))
-    return rows
+LOCATIONS = ("source", "catalog", "store", "cluster")
+"""The secret settings that can be shown once their credentials are removed."""
 
 
 def show_report(*, browser: bool) -> None:
@@ -102,54 +27,89 @@ def show_report(*, browser: bool) -> None:
     page = runs.latest_report(store)
     if page is None:
         raise SteamrecError(f"The store {store} has no report yet. Use `steamrec run` first.")
-    local = Path(page.path) if files.is_local(page) else Path(tempfile.mkdtemp(prefix="steamrec-"), page.name)
-    if not local.exists():
-        local.write_bytes(page.read_bytes())
+    local = Path(page.path)
+    if not files.is_local(page):
+        local = Path(tempfile.mkdtemp(prefix="steamrec-"), page.name)
+        local.write_bytes(files.read(page))
     screen.say(local)
     if browser:
         webbrowser.open(local.as_uri())
 
 
 def roll_back() -> None:
+    from steamrec_dagster.cli.launch import tell_dagster_of_live_version
+
     store = open_store(load_settings())
-    with store.locked(waiting=_waiting):
-        left, restored = publishing.rollback(store)
-    screen.say(f"Version {restored.name} is live again, in place of {left.name}.", "bold green")
-    screen.say("The schedule keeps the rollback until the data, settings or code change.")
+    with store.locked(waiting=_say_waiting):
+        repair.finish_erasure(store)
+        done = publishing.rollback(store)
+        for problem in done.passed_over:
+            screen.say(f"{problem} It was passed over.", "yellow")
+        screen.say(f"Version {done.restored.name} is live again, in place of {done.left}.", "bold green")
+        screen.say("The schedule keeps the rollback until the data, settings or code change.")
+        _refresh_reports(store)
+    tell_dagster_of_live_version(store)
 
 
 def accept_log(note: str) -> None:
-    from steamrec_dagster.store.acceptance import accept
-    from steamrec_dagster.validation.suite import ACCEPTABLE  # Slow to import.
-
     store = open_store(load_settings())
-    with store.locked(waiting=_waiting):
-        checks = accept(store, ACCEPTABLE, note)
-    screen.say(f"Accepted. For this log only, {', '.join(checks)} will warn and not block.", "bold green")
+    with store.locked(waiting=_say_waiting):
+        checks = accept(store, note)
+    screen.say(f"Accepted. For this change, {', '.join(checks)} will warn and not block.", "bold green")
     screen.say("Use `steamrec run` to publish it now, or leave it to the schedule.")
+
+
+def erase_users(users: list[str]) -> None:
+    from steamrec_dagster.store.erasure import erase  # Imports pandas.
+
+    users = list(dict.fromkeys(user.strip() for user in users))
+    if "" in users:
+        raise SteamrecError("A user's id cannot be empty.")
+    settings = load_settings()
+    store = open_store(settings)
+    if not (store.root / "format.json").exists():
+        raise SteamrecError(f"There is no store at {store}. Set STEAMREC_STORE.")
+    with store.locked(waiting=_say_waiting):
+        recover(store, settings)
+        found = erase(store, users)
+        _refresh_reports(store)
+        _clear_dagsters_history(store)
+    screen.say(f"Users erased: {len(found):,}. Later exports will be read without them.", "bold green")
+    if unknown := [user for user in users if user not in found]:
+        screen.say(f"In no version, but kept out of later exports too: {', '.join(unknown)}.", "yellow")
+
+    live = versions.live(store)
+    if found and live and live.users:
+        screen.say("Fitting the live model again without them.")
+        weights.read_champion(store, live)
 
 
 def show_settings() -> None:
     settings = load_settings()
     for name, field in sorted(Settings.model_fields.items()):
         value = getattr(settings, name)
-        shown = (
-            redact(value.get_secret_value())
-            if isinstance(value, SecretStr) and name != "alert_urls"
-            else value
-        )
-        screen.say(f"STEAMREC_{name.upper()}={'' if shown is None else shown}", "bold")
+        if isinstance(value, SecretStr) and name in LOCATIONS:
+            value = redact(value.get_secret_value())
+        screen.say(f"STEAMREC_{name.upper()}={'' if value is None else value}", "bold")
         screen.say(f"  {field.description}")
 
 
-def _public(version: Version) -> dict[str, Any]:
-    manifest = {name: value for name, value in asdict(version).items() if name != "checksums"}
-    return manifest | {"stamp": version.cache_key, "family": version.family, "recipe": version.parameters}
+def _refresh_reports(store: Store) -> None:
+    from steamrec_dagster.report.page import refresh_reports  # Slow to import.
+
+    refresh_reports(store)
 
 
-def _waiting() -> None:
+def _clear_dagsters_history(store: Store) -> None:
+    from steamrec_dagster.cli.launch import dagster_home
+    from steamrec_dagster.defs.history import open_instance  # Slow to import.
+    from steamrec_dagster.defs.retention import clear_history
+
+    home = dagster_home(store)
+    if (home / "dagster.yaml").exists() or (home / "history").exists():
+        with open_instance(home) as instance:
+            clear_history(instance, store)
+
+
+def _say_waiting() -> None:
     screen.say("A run is using the store. Waiting for it to finish.", "yellow", screen.err)
-
-
-def _when(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M} UTC"

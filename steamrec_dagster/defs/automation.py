@@ -1,119 +1,148 @@
-"""Retraining that can be left alone."""
+"""Retraining that can be left alone: a schedule, a sensor for new data, and a watchdog."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 import dagster as dg
+from pydantic import TypeAdapter, ValidationError
 
-from steamrec_dagster.alerts.watch import check_on_store, close_killed_run
-from steamrec_dagster.defs.resources import CACHE_KEY_TAG, forget_killed_run
+from steamrec_dagster import ticks
+from steamrec_dagster.alerts import watch
+from steamrec_dagster.defs.history import show_live_version
+from steamrec_dagster.defs.pipeline import Pipeline
+from steamrec_dagster.defs.resources import CACHE_KEY_TAG
+from steamrec_dagster.defs.retention import clear_history, forget_killed_run
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.settings import Settings, load_settings
-from steamrec_dagster.sources.listing import state_by_content, state_by_listing
+from steamrec_dagster.settings import Settings, reveal
 from steamrec_dagster.store import runs
-from steamrec_dagster.store.cache_key import cache_key
 from steamrec_dagster.store.lock import Busy
 from steamrec_dagster.store.root import Store, now, open_store
-from steamrec_dagster.store.source import reason_to_skip, seconds_until_settled
 
-JOB = "retrain"
-RETRY_AFTER = timedelta(minutes=15)
+TICK_SECONDS = 60
 STARTS_WITHIN = timedelta(minutes=5)
 """A run that has not taken the store by then is dead, whatever Dagster says."""
 
 Answer = dg.RunRequest | dg.SkipReason
 
+_MEMORY = TypeAdapter(ticks.SensorMemory)
 
-def schedule(cron: str, *, running: bool) -> dg.ScheduleDefinition:
-    status = dg.DefaultScheduleStatus.RUNNING if running else dg.DefaultScheduleStatus.STOPPED
 
-    @dg.schedule(cron_schedule=cron, execution_timezone="UTC", job_name=JOB, default_status=status)
+def schedule(pipeline: Pipeline) -> dg.ScheduleDefinition:
+    running = _has_real_source(pipeline.settings())
+
+    @dg.schedule(
+        name=pipeline.name("retraining"),
+        cron_schedule=pipeline.settings().schedule,
+        execution_timezone="UTC",
+        job_name=pipeline.job_name,
+        default_status=dg.DefaultScheduleStatus.RUNNING if running else dg.DefaultScheduleStatus.STOPPED,
+    )
     def retraining(context: dg.ScheduleEvaluationContext) -> Answer:
         """Retrains, unless data, settings and code are unchanged."""
-        settings = load_settings()
+        settings = pipeline.settings()
         try:
             store = open_store(settings)
-            if reason := _reason_to_wait(store, settings, context.instance):
+            if reason := _reason_to_wait(pipeline, store, settings, context.instance):
                 return dg.SkipReason(reason)
-            return _answer(store, state_by_content(*store.sources(settings), settings).fingerprint, settings)
+            return _answer(ticks.schedule_tick(store, settings))
         except (SteamrecError, OSError):
-            # The run waits for a source that is being written, and tells of one that cannot be read.
-            return dg.RunRequest(tags={CACHE_KEY_TAG: ""})
+            return _answer(ticks.Start())  # The run will report what is wrong with the store.
 
     return retraining
 
 
-def sensors(settle_seconds: float) -> list[dg.SensorDefinition]:
-    interval = int(min(max(settle_seconds, 1), 60))
-    return [
-        dg.sensor(job_name=JOB, minimum_interval_seconds=interval)(source_changed),
-        dg.sensor(minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)(watchdog),
-    ]
+def sensors(pipeline: Pipeline) -> list[dg.SensorDefinition]:
+    interval = int(min(max(pipeline.settings().settle_seconds, 1), TICK_SECONDS))
+
+    @dg.sensor(
+        name=pipeline.name("source_changed"), job_name=pipeline.job_name, minimum_interval_seconds=interval
+    )
+    def source_changed(context: dg.SensorEvaluationContext) -> Answer:
+        """Retrains as soon as the source has changed and settled. Off until you turn it on."""
+        settings = pipeline.settings()
+        memory = ticks.SensorMemory()
+        with suppress(ValidationError):
+            memory = _MEMORY.validate_json(context.cursor or "{}")
+        try:
+            store = open_store(settings)
+            if reason := _reason_to_wait(pipeline, store, settings, context.instance):
+                return dg.SkipReason(reason)
+            decision = ticks.sensor_tick(store, settings, memory)
+        except SteamrecError as error:
+            return dg.SkipReason(str(error))
+        context.update_cursor(_MEMORY.dump_json(memory).decode())
+        return _answer(decision)
+
+    @dg.sensor(
+        name=pipeline.name("watchdog"),
+        minimum_interval_seconds=TICK_SECONDS,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def watchdog(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        """Reports killed and overdue runs and stale data, mends the live lists, and resends alerts."""
+        settings = pipeline.settings()
+        try:
+            store = open_store(settings)
+            forget_killed_run(watch.recover_if_needed(store, settings), context.instance)
+            _clear_history_after_an_erasure(context, store)
+            show_live_version(context.instance, store)
+            return dg.SkipReason(watch.report_staleness_and_resend(store, settings))
+        except SteamrecError as error:
+            return dg.SkipReason(str(error))
+
+    return [source_changed, watchdog]
 
 
-def source_changed(context: dg.SensorEvaluationContext) -> Answer:
-    """Retrains as soon as the source has changed and settled. Off until you turn it on."""
-    settings = load_settings()
+def _answer(decision: ticks.Skip | ticks.Start) -> Answer:
+    if isinstance(decision, ticks.Skip):
+        return dg.SkipReason(decision.reason)
+    return dg.RunRequest(tags={CACHE_KEY_TAG: decision.cache_key})
+
+
+def _has_real_source(settings: Settings) -> bool:
+    if source := reveal(settings.source):
+        return source != "sample"
+    with suppress(SteamrecError):  # A run will say what is wrong with the store.
+        return open_store(settings).state().source is not None
+    return True
+
+
+def _reason_to_wait(
+    pipeline: Pipeline, store: Store, settings: Settings, instance: dg.DagsterInstance
+) -> str | None:
     try:
-        store = open_store(settings)
-        if reason := _reason_to_wait(store, settings, context.instance):
-            return dg.SkipReason(reason)
-        listing = state_by_listing(*store.sources(settings))
-        if seconds_until_settled(listing, settings):
-            return dg.SkipReason("The source changed moments ago, and may still be being written.")
-        # The cursor pairs the files' names and times with their content's fingerprint, to read them once.
-        listing_key = cache_key(listing.fingerprint, settings)
-        known_key, _, fingerprint = (context.cursor or "").partition(" ")
-        if not listing.fingerprint or known_key != listing_key:
-            fingerprint = state_by_content(*store.sources(settings), settings).fingerprint
-            context.update_cursor(f"{listing_key} {fingerprint}")
-        answer = _answer(store, fingerprint, settings)
-        last = runs.latest(store)
-    except SteamrecError as error:
-        return dg.SkipReason(str(error))
-    same_run_failed = last and last.errors and last.cache_key == cache_key(fingerprint, settings)
-    failed_at = last.finished_at if last and same_run_failed else None
-    if isinstance(answer, dg.RunRequest) and failed_at and now() - failed_at < RETRY_AFTER:
-        return dg.SkipReason(
-            f"The last run failed. It is tried again at {failed_at + RETRY_AFTER:%H:%M} UTC."
-        )
-    return answer
-
-
-def watchdog(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-    """Tells what no run can: that a run was killed, or the source is stale. Retries undelivered alerts."""
-    settings = load_settings()
-    store = open_store(settings)
-    try:
-        _require_idle(store, settings, context.instance)
-        return dg.SkipReason(check_on_store(store, settings))
-    except Busy as busy:
-        return dg.SkipReason(str(busy))
-
-
-def _answer(store: Store, fingerprint: str, settings: Settings) -> Answer:
-    if reason := reason_to_skip(store, fingerprint, settings):
-        return dg.SkipReason(reason)
-    return dg.RunRequest(tags={CACHE_KEY_TAG: cache_key(fingerprint, settings)})
-
-
-def _reason_to_wait(store: Store, settings: Settings, instance: dg.DagsterInstance) -> str | None:
-    if store.sources(settings)[0] == "sample":
-        return "There is no real source. Set STEAMREC_SOURCE, or use `steamrec run SOURCE`."
-    try:
-        _require_idle(store, settings, instance)
+        forget_killed_run(watch.recover_if_needed(store, settings), instance)
     except Busy as busy:
         return str(busy)
+    if store.sources(settings)[0] == "sample":
+        return "There is no real source. Set STEAMREC_SOURCE, or use `steamrec run SOURCE`."
+    if _is_about_to_start(pipeline, instance) or _is_between_steps(store, settings, instance):
+        return "A run is under way."
+    return None
+
+
+def _is_about_to_start(pipeline: Pipeline, instance: dg.DagsterInstance) -> bool:
     status = dg.DagsterRunStatus
     starting = [status.NOT_STARTED, status.STARTING, status.STARTED]
-    coming = [
-        dg.RunsFilter(job_name=JOB, statuses=[status.QUEUED]),
-        dg.RunsFilter(job_name=JOB, statuses=starting, updated_after=now() - STARTS_WITHIN),
+    filters = [
+        dg.RunsFilter(job_name=pipeline.job_name, statuses=[status.QUEUED]),
+        dg.RunsFilter(job_name=pipeline.job_name, statuses=starting, updated_after=now() - STARTS_WITHIN),
     ]
-    return "A run is under way." if any(instance.get_run_records(each, limit=1) for each in coming) else None
+    return any(instance.get_run_records(each, limit=1) for each in filters)
 
 
-def _require_idle(store: Store, settings: Settings, instance: dg.DagsterInstance) -> None:
-    """Only the lock tells a running run from a killed one. With neither, a tick leaves it alone."""
-    if (last := runs.latest(store)) and last.outcome == "running":
-        with store.locked():
-            forget_killed_run(close_killed_run(store, settings), instance)
+def _is_between_steps(store: Store, settings: Settings, instance: dg.DagsterInstance) -> bool:
+    """Under an executor with a process for each step, the lock is free now and then."""
+    last = runs.latest(store)
+    if last is None or not last.between_steps or watch.is_overdue(last, settings):
+        return False
+    run = instance.get_run_by_id(last.id)
+    return run is not None and not run.is_finished
+
+
+def _clear_history_after_an_erasure(context: dg.SensorEvaluationContext, store: Store) -> None:
+    """`steamrec erase` may not have known of this history. The cursor counts the erasures seen."""
+    erasures = str(sum(decision.kind == "erase" for decision in store.state().decisions))
+    if erasures != (context.cursor or "0"):
+        clear_history(context.instance, store)
+        context.update_cursor(erasures)

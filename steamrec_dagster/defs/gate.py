@@ -68,7 +68,7 @@ class GatedAsset:
         checked = made if isinstance(made, Checked) else Checked(made)
         run.record.findings[self.name] = checked.findings
         if checked.blocked:
-            outputs.block(run.store, self.name)
+            outputs.block(run.store, self.name, [each.name for each in checked.findings if each.blocks])
             return Result(checked.findings)
 
         table = self.table(checked.value) if self.table else checked.value

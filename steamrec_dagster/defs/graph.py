@@ -1,7 +1,6 @@
 """Builds one pipeline's assets, job, automation and resources."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import dagster as dg
@@ -14,8 +13,7 @@ from steamrec_dagster.defs.pipeline import Pipeline
 from steamrec_dagster.defs.resources import build_resources
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.plugins import load_plugins
-from steamrec_dagster.settings import Settings, reveal
-from steamrec_dagster.store.root import open_store
+from steamrec_dagster.settings import Settings
 
 
 def build_definitions(
@@ -52,10 +50,8 @@ def build_definitions(
     return dg.Definitions(
         assets=assets,
         jobs=[job],
-        schedules=[
-            automation.schedule(pipeline.settings().schedule, running=_has_real_source(pipeline.settings()))
-        ],
-        sensors=automation.sensors(pipeline.settings().settle_seconds),
+        schedules=[automation.schedule(pipeline)],
+        sensors=automation.sensors(pipeline),
         resources=build_resources(pipeline),
     )
 
@@ -65,11 +61,3 @@ def _gated_assets() -> dict[str, GatedAsset]:
     modules = (events, textbook, features, models, champion, publishing)
     declared = [each for module in modules for each in vars(module).values() if isinstance(each, GatedAsset)]
     return {asset.name: asset for asset in [*declared, *events.step_assets(), *models.family_assets]}
-
-
-def _has_real_source(settings: Settings) -> bool:
-    if source := reveal(settings.source):
-        return source != "sample"
-    with suppress(SteamrecError):  # A run will say what is wrong with the store.
-        return open_store(settings).state().source is not None
-    return True

@@ -10,6 +10,7 @@ from pydantic import Field, PrivateAttr, create_model
 
 from steamrec_dagster.defs import metadata
 from steamrec_dagster.defs.pipeline import Pipeline
+from steamrec_dagster.defs.retention import forget_killed_run, prune_history
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.lifecycle import Run, open_run
 from steamrec_dagster.settings import PipelineConfig
@@ -54,8 +55,16 @@ class SteamrecResource(_Overrides):
         cache_key = context.run.tags.get(CACHE_KEY_TAG)
         try:
             settings = self.pipeline.settings(**self._overrides())
-            with open_run(settings, context.run.run_id, cache_key, logger) as self._run:
+            with open_run(
+                settings,
+                context.run.run_id,
+                cache_key,
+                logger,
+                publish=NO_PUBLISH_TAG not in context.run.tags,
+                defaults=self.pipeline.settings(),
+            ) as self._run:
                 forget_killed_run(self._run.killed_run_id, context.instance)
+                prune_history(context.instance, self._run.store)
                 yield self
         except SteamrecError as error:
             logger.error(str(error), extra={"fatal": True})
@@ -85,13 +94,3 @@ def build_resources(pipeline: Pipeline) -> dict[str, Any]:
         pipeline.resource_key: SteamrecResource(pipeline=pipeline, **pipeline.launchpad_defaults),
         pipeline.io_manager_key: StoreIOManager(pipeline=pipeline),
     }
-
-
-def forget_killed_run(run_id: str | None, instance: dg.DagsterInstance) -> None:
-    """Dagster takes a killed run for a running one, which would keep its place in the queue for ever.
-
-    Its public API cannot mark a run as failed, so the run is deleted there. The store keeps its record.
-    """
-    run = instance.get_run_by_id(run_id) if run_id else None
-    if run and not run.is_finished:
-        instance.delete_run(run.run_id)

@@ -13,6 +13,7 @@ from steamrec_dagster.plugins import load_plugins
 from steamrec_dagster.settings import Settings, load_settings, reveal
 from steamrec_dagster.steps import CleanEvents, StepContext, data_steps
 from steamrec_dagster.store import versions
+from steamrec_dagster.store.erased import drop_erased
 from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.source import origin_of
 from steamrec_dagster.validation.finding import Finding
@@ -87,6 +88,7 @@ def validate(
     catalog = _catalog_for(source, opened, options)
 
     raw = _read(source, catalog, options)
+    raw = drop_erased(opened, raw) if opened else raw
     location = None if isinstance(source, pd.DataFrame) else str(source)
     origin = origin_of(raw, location or raw.files[0])
     earlier = None if baseline is None else _read(baseline, catalog, options)

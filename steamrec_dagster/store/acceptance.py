@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.store import runs, versions
+from steamrec_dagster.store import anchor, runs, versions
 from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.root import Store, now
 from steamrec_dagster.store.state import Decision
+from steamrec_dagster.validation.finding import Finding
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,8 +20,26 @@ def baseline_tables(store: Store, origin: Origin) -> "tuple[pd.DataFrame, pd.Dat
     return versions.read_interactions(store, version), versions.read_games(store, version)
 
 
+def baseline_user_order(store: Store, origin: Origin) -> "pd.DataFrame | None":
+    version = versions.baseline(store, origin)
+    return versions.read_user_order(store, version) if version else None
+
+
+def anchor_tables(store: Store, origin: Origin) -> "tuple[pd.DataFrame, pd.DataFrame] | None":
+    """The interactions and games of a log that was published before the baseline."""
+    version = versions.baseline(store, origin)
+    found = anchor.read(store) if version else None
+    if version is None or found is None or found.number >= version.number:
+        return None
+    return found.interactions, found.games
+
+
+def accepted_findings(store: Store, origin: Origin) -> list[Finding]:
+    return [] if origin.synthetic else versions.current_state(store).accepted_findings
+
+
 def is_accepted(store: Store, origin: Origin) -> bool:
-    """An acceptance is for one log. It is spent once another is live, by a publish or by a rollback."""
+    """Whether this very log was accepted in format 1. That is spent once another log is live."""
     state = versions.current_state(store)
     live = versions.baseline(store, origin)
     if live and live.origin.fingerprint == origin.fingerprint:
@@ -29,17 +47,19 @@ def is_accepted(store: Store, origin: Origin) -> bool:
     return origin.fingerprint in state.accepted
 
 
-def accept(store: Store, acceptable: set[str], note: str) -> list[str]:
-    """Accept the last log that was checked. Returns the checks that will now only warn."""
-    run = next((each for each in runs.recent(store) if each.findings), None)
-    blocking = [finding.name for _, finding in run.failed if finding.blocks] if run else []
-    if not run or not run.origin or not blocking:
-        raise SteamrecError("There is nothing to accept: no check blocked the last run.")
-    if unacceptable := [name for name in blocking if name not in acceptable]:
-        raise SteamrecError(
-            f"{', '.join(unacceptable)} cannot be accepted. Fix the cause, or change the check's setting."
-        )
-    note = f"Accepted despite {', '.join(blocking)}. {note}".strip()
-    decision = Decision("accept", now(), run.origin.fingerprint, note)
-    store.save_state(versions.current_state(store).after_accept(decision))
-    return blocking
+def accept(store: Store, note: str) -> list[str]:
+    """Accept what blocked the last log that was checked. Returns the checks that will now only warn."""
+    from steamrec_dagster.validation.acceptance import to_accept  # Imports every check.
+
+    run = next((each for each in runs.recent(store) if each.findings.keys() - {"raw_events"}), None)
+    findings = [finding for found in run.findings.values() for finding in found] if run else []
+    accepted = to_accept(findings)
+    assert run and run.origin
+
+    checks = [finding.name for finding in accepted]
+    names = ", ".join(checks)
+    decision = Decision("accept", now(), names, f"Accepted despite {names}. {note}".strip())
+    store.save_state(
+        versions.current_state(store).after_accept(run.origin, accepted).after_decision(decision)
+    )
+    return checks

@@ -7,12 +7,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from steamrec_dagster.plugins import plugin_files
 from steamrec_dagster.settings import Settings
 
 
-@cache
 def code_version() -> str:
-    sources = sorted(Path(__file__).parent.parent.rglob("*.py"))
+    """The release, and a hash of the package's code and its plug-ins'."""
+    return _code_version(tuple(plugin_files()))
+
+
+@cache
+def _code_version(plugins: tuple[Path, ...]) -> str:
+    sources = [*sorted(Path(__file__).parent.parent.rglob("*.py")), *plugins]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     return f"{version('steamrec-dagster')}+{digest[:10]}"
 

@@ -65,7 +65,7 @@ def read_record(path: UPath, kind: type[Record]) -> Record | None:
     except FileNotFoundError:
         return None
     except ValidationError:
-        raise Damaged(f"{path.path} is damaged. Restore it from a backup.") from None
+        raise Damaged(f"{path.path} is damaged.") from None
     return record
 
 
@@ -83,6 +83,13 @@ def remove(path: UPath) -> None:
     """Remove a file, or a folder with all that is in it."""
     with suppress(FileNotFoundError):
         path.fs.rm(path.path, recursive=True)
+
+
+def remove_partial_writes(root: UPath) -> None:
+    """Remove what killed writers left half written. On S3 there is no such thing."""
+    if is_local(root):
+        for partial in Path(root.path).rglob(".*.partial"):
+            partial.unlink(missing_ok=True)
 
 
 def _write_locally(path: Path, content: bytes) -> None:

@@ -15,9 +15,10 @@ ROW_GROUP = 500_000
 
 def to_parquet(lists: "pd.DataFrame", version: str, *, synthetic: bool) -> bytes:
     """Categorical columns become plain text, which every reader understands, a row group at a time."""
-    no_rows = lists.head(0).astype(dict.fromkeys(TEXT_COLUMNS, "str"))
+    texts = lists.select_dtypes(["category", "str"]).columns
+    no_rows = lists.head(0).astype(dict.fromkeys(texts, "str"))
     plain = pa.Schema.from_pandas(no_rows, preserve_index=False)
-    columns = [(each.name, pa.string() if each.name in TEXT_COLUMNS else each.type) for each in plain]
+    columns = [(each.name, pa.string() if each.name in texts else each.type) for each in plain]
     labels = {"steamrec_version": version, "steamrec_data": "synthetic" if synthetic else "real"}
     schema = pa.schema(columns, plain.metadata | labels)  # With its metadata, pandas keeps app ids whole.
 
@@ -31,7 +32,8 @@ def to_parquet(lists: "pd.DataFrame", version: str, *, synthetic: bool) -> bytes
 
 def read(file: IO[bytes], users: list[str] | None = None) -> pa.Table:
     # A filter skips whole row groups, but only by a column that is read as plain text.
-    options = {"read_dictionary": TEXT_COLUMNS} if users is None else {"filters": of_users(users)}
+    texts = [each.name for each in pq.read_schema(file) if each.type == pa.string()]
+    options = {"read_dictionary": texts} if users is None else {"filters": of_users(users)}
     return pq.read_table(file, page_checksum_verification=True, **options)
 
 

@@ -18,7 +18,7 @@ from upath import UPath
 
 from steamrec_dagster.data.games import describe_games
 from steamrec_dagster.data.stars import add_stars
-from steamrec_dagster.schemas import TIMESTAMP
+from steamrec_dagster.schemas import RELATION, TIMESTAMP
 from steamrec_dagster.store import files, frames, runs, versions
 from steamrec_dagster.store.files import Damaged
 from steamrec_dagster.store.lock import NotWritable, ReadOnly, lock_for
@@ -48,7 +48,8 @@ def _migrate_in_place(store: Store) -> None:
         with suppress(Damaged):  # It stays as it is, and is reported like any damaged version.
             _migrate_version(folder)
     _migrate_runs(store)
-    _migrate_state(store)
+    with suppress(Damaged):
+        _migrate_state(store)
     store.lock.confirm()
     store.save_format()
 
@@ -84,7 +85,15 @@ def _migrate_version(folder: UPath) -> None:
 
 def _manifest(old: dict[str, Any]) -> dict[str, Any]:
     model = {"family": old["family"], "schema_version": 0, "parameters": _parameters(old["recipe"])}
-    return old | {"format": FORMAT, "cache_key": old["stamp"], "model": model}
+    return old | {"format": FORMAT, "cache_key": old["stamp"], "model": model, "findings": _findings(old)}
+
+
+def _findings(record: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
+    """Format 1 did not keep apart the examples that name users, so all are taken to."""
+    return {
+        asset: [finding | {"examples": [], "user_examples": finding["examples"]} for finding in findings]
+        for asset, findings in record["findings"].items()
+    }
 
 
 def _parameters(recipe: dict[str, Any]) -> dict[str, Any]:
@@ -124,7 +133,11 @@ def _interactions(ratings: pd.DataFrame) -> pd.DataFrame:
         2, "game", merged["game_id"].map(titles).astype(pd.CategoricalDtype(titles.sort_values().array))
     )
     undated = pd.Series(pd.NaT, merged.index, TIMESTAMP)
-    return add_stars(merged.assign(first_seen=undated, last_played=undated))
+    return add_stars(
+        merged.assign(
+            relation=pd.Series("owned", merged.index, RELATION), first_seen=undated, last_played=undated
+        )
+    )
 
 
 def _games(old: pd.DataFrame, interactions: pd.DataFrame) -> pd.DataFrame:
@@ -161,9 +174,9 @@ def _migrate_runs(store: Store) -> None:
         each for each in files.children(store.root / "runs") if OLD_RUN_FOLDER.fullmatch(each.name)
     ]
     for number, folder in reversed(list(enumerate(old_folders, 1))):
-        with suppress(Damaged, ValueError):
+        with suppress(Damaged, KeyError, ValueError):
             if old := _read_json(folder / runs.RECORD):
-                renamed = old | {"number": number, "cache_key": old.get("stamp")}
+                renamed = old | {"number": number, "cache_key": old["stamp"], "findings": _findings(old)}
                 record = files.adapter(runs.RunRecord).validate_python(renamed)
                 with suppress(FileNotFoundError):
                     files.write(runs.report_of(store, record), files.read(folder / runs.REPORT))
@@ -178,7 +191,7 @@ def _migrate_state(store: Store) -> None:
         return
     accepts = [_decision("accept", each) for each in old["accepted"]]
     rollbacks = [_decision("rollback", each) for each in old["rollbacks"]]
-    kept = _readable_versions(store)
+    kept = {version.name: version for version in versions.kept(store)}
     live = kept.get(_live_name(store) or old["committed"])
     if live:
         live_since = max([live.published_at, *(each.at for each in rollbacks)])
@@ -197,7 +210,7 @@ def _migrate_state(store: Store) -> None:
         accepted=[each.subject for each in unused],
         # Without the code's version, since this very upgrade changes it.
         rolled_back=[
-            RolledBack(version.origin.fingerprint, version.settings)
+            RolledBack(version.origin.fingerprint, version.settings, version.name)
             for version in kept.values()
             if version.cache_key in left_keys
         ],
@@ -209,15 +222,6 @@ def _migrate_state(store: Store) -> None:
 def _decision(kind: str, old: dict[str, str]) -> Decision:
     decision: Decision = files.adapter(Decision).validate_python(old | {"kind": kind})
     return decision
-
-
-def _readable_versions(store: Store) -> dict[str, Version]:
-    found = {}
-    for folder in versions.folders(store):
-        with suppress(Damaged):
-            if version := versions.find(store, folder.name):
-                found[version.name] = version
-    return found
 
 
 def _live_name(store: Store) -> str | None:

@@ -11,3 +11,5 @@ class Origin:
     """A hash of the content of the log and its catalogue."""
     synthetic: bool
     """Whether the log is the bundled sample."""
+    catalog: str | None = None
+    """Where the catalogue was read, without credentials."""

@@ -2,8 +2,9 @@
 
 import re
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from upath import UPath
@@ -76,9 +77,18 @@ def put(
             files.remove(old)
 
 
-def block(store: Store, asset: str) -> None:
+def block(store: Store, asset: str, checks: Sequence[str] = ()) -> None:
     """The last good output stays, but nothing more is made from it until the asset passes again."""
-    files.write(_folder_of(store, asset) / BLOCKED, b"")
+    files.write(_folder_of(store, asset) / BLOCKED, ", ".join(checks).encode())
+
+
+def add_finding(store: Store, asset: str, finding: Finding) -> None:
+    """Add the result of a check that ran after the output was stored, in place of any of the same name."""
+    output = stored(store, asset)
+    if output is None:
+        raise _no_output(asset)
+    others = [each for each in output.findings if each.name != finding.name]
+    files.write_record(_folder_of(store, asset) / RECORD, replace(output, findings=[*others, finding]))
 
 
 @overload
@@ -119,6 +129,23 @@ def read_table(store: Store, asset: str) -> "pd.DataFrame":
         raise Damaged(f"{error} Materialize {asset} again.") from None
 
 
+def table_path(store: Store, asset: str) -> UPath:
+    """The Parquet file that `read_table` reads. The asset's next output is another file."""
+    if asset == PUBLISHED_ASSET:
+        return versions.live_lists(store)
+    output = stored(store, asset)
+    if output is None or output.table is None:
+        raise _no_output(asset)
+    return _folder_of(store, asset) / output.id / output.table
+
+
+def read_field(store: Store, asset: str, field: str) -> "pd.DataFrame | None":
+    """One frame of an asset whose value is a dataclass, without loading the others."""
+    cached = reader(store, asset, current(store, asset))
+    reference = cached.read_tree().get(field)
+    return cached.read_frame(reference["$frame"]) if reference else None
+
+
 def reader(store: Store, asset: str, output: Output) -> "Reader":
     from steamrec_dagster.store.codec import Reader  # Imports pandas and SciPy.
 
@@ -141,6 +168,8 @@ def current(store: Store, asset: str) -> Output:
     if output is None:
         raise _no_output(asset)
     upstream = {name: found for name in output.made_from if (found := stored(store, name))}
+    for name, each in [*upstream.items(), (asset, output)]:
+        _require_unblocked(store, name, each)
 
     def changed_inputs(of: Output) -> list[str]:
         return [name for name, id in of.made_from.items() if name not in upstream or upstream[name].id != id]
@@ -151,9 +180,6 @@ def current(store: Store, asset: str) -> Output:
             f"{asset} was made from an older version of {changed[0]}. "
             f"Materialize {', '.join([*stale, asset])} first, or the whole graph."
         )
-    for name in [*upstream, asset]:
-        if (_folder_of(store, name) / BLOCKED).exists():
-            raise SteamrecError(f"A check blocked {name}. Materialize {name} first, or the whole graph.")
     return output
 
 
@@ -179,6 +205,17 @@ def current_findings(store: Store) -> dict[str, list[Finding]]:
             found[folder.name] = current(store, folder.name)
     ordered = sorted(found.items(), key=lambda item: len(item[1].made_from))
     return {name: output.findings for name, output in ordered if output.findings}
+
+
+def _require_unblocked(store: Store, asset: str, output: Output) -> None:
+    try:
+        checks = files.read(_folder_of(store, asset) / BLOCKED).decode(errors="replace")
+    except FileNotFoundError:
+        checks = ", ".join(finding.name for finding in output.findings if finding.blocks)
+        if not checks:
+            return
+    problem = f"A check blocked {asset}: {checks}." if checks else f"{asset} failed when it was last made."
+    raise SteamrecError(f"{problem} Materialize {asset} first, or the whole graph.")
 
 
 def _folder_of(store: Store, asset: str) -> UPath:

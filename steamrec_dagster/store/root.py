@@ -1,7 +1,7 @@
 """Opening a store, and taking its lock."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -77,7 +77,12 @@ class Store:
             yield
 
     def state(self) -> State:
-        """The state as it was saved. To act on it or change it, use `versions.current_state`."""
+        """The state as it was saved, or an empty one if that is damaged. See `versions.current_state`."""
+        with suppress(files.Damaged):
+            return self.read_state()
+        return State()
+
+    def read_state(self) -> State:
         return files.read_record(self.root / "state.json", State) or State()
 
     def save_state(self, state: State) -> None:

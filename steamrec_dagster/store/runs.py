@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -18,7 +19,7 @@ ID_LENGTH = 8
 RECORD = "run.json"
 REPORT = "report.html"
 
-Outcome = Literal["running", "published", "blocked", "crashed", "partial"]
+Outcome = Literal["running", "published", "blocked", "crashed", "cancelled", "partial"]
 """`blocked` is by a check or by bad input; `partial` is a selection that stops short of publishing."""
 
 
@@ -37,6 +38,14 @@ class RunRecord:
     errors: dict[str, str] = field(default_factory=dict)
     """Why each asset stopped, where no check stopped it."""
     version: str | None = None
+    unchanged: bool = False
+    """Whether `version` was already live, and the run had nothing to add to it."""
+    publish: bool = True
+    """False for `steamrec run --no-publish`."""
+    skipped: str | None = None
+    """Why an automatic run stopped after reading the source. Such a record is not kept."""
+    between_steps: bool = False
+    """Whether the run has let go of the lock, under an executor with a process for each step."""
 
     @property
     def failed(self) -> list[tuple[str, Finding]]:
@@ -52,17 +61,28 @@ class RunRecord:
 
     @property
     def verdict(self) -> str:
-        blocking = [f"{finding.name} on {asset}" for asset, finding in self.failed if finding.blocks]
         where = ", ".join(self.errors)
-        return {
-            "running": "Still running, unless it was killed.",
-            "published": f"Published version {self.version}.",
-            "blocked": f"Not published: blocked by {', '.join(blocking) or f'bad input to {where}'}.",
-            "crashed": f"Published version {self.version}, but {where} crashed."
-            if self.version
-            else f"Not published: {where} crashed.",
-            "partial": "Not published: recommendations was not among the selected assets.",
-        }[self.outcome]
+        match self.outcome:
+            case "running":
+                return "Still running, unless it was killed."
+            case "published" if self.unchanged:
+                return f"Nothing has changed: version {self.version} stays live."
+            case "published":
+                return f"Published version {self.version}."
+            case "blocked":
+                checks = [f"{finding.name} on {asset}" for asset, finding in self.failed if finding.blocks]
+                return f"Not published: blocked by {', '.join(checks) or f'bad input to {where}'}."
+            case "crashed" | "cancelled":
+                ending = f"{where} crashed" if self.outcome == "crashed" else "the run was cancelled"
+                if self.version and not self.unchanged:
+                    return f"Published version {self.version}, but {ending}."
+                return f"Not published: {ending}."
+            case "partial" if self.skipped:
+                return f"Skipped. {self.skipped}"
+            case "partial" if not self.publish:
+                return "Every gate passed. Not published, as asked."
+            case "partial":
+                return "Not published: recommendations was not among the selected assets."
 
 
 def folder_of(store: Store, run: RunRecord) -> UPath:
@@ -80,9 +100,13 @@ def save(store: Store, run: RunRecord) -> None:
 
 
 def recent(store: Store) -> Iterator[RunRecord]:
-    """The newest first."""
-    records = (files.read_record(folder / RECORD, RunRecord) for folder in reversed(_folders(store)))
-    return filter(None, records)
+    """The newest first. A damaged record is left out."""
+    return filter(None, map(_read, reversed(_folders(store))))
+
+
+def damaged(store: Store) -> list[UPath]:
+    records = (folder / RECORD for folder in _folders(store) if _read(folder) is None)
+    return [path for path in records if path.exists()]
 
 
 def latest(store: Store) -> RunRecord | None:
@@ -91,7 +115,7 @@ def latest(store: Store) -> RunRecord | None:
 
 def find(store: Store, id: str) -> RunRecord | None:
     folder = next((each for each in _folders(store) if each.name.endswith(id[:ID_LENGTH])), None)
-    return files.read_record(folder / RECORD, RunRecord) if folder else None
+    return _read(folder) if folder else None
 
 
 def latest_report(store: Store) -> UPath | None:
@@ -102,6 +126,12 @@ def latest_report(store: Store) -> UPath | None:
 def prune(store: Store) -> None:
     for folder in _folders(store)[:-KEEP_RUNS]:
         files.remove(folder)
+
+
+def _read(folder: UPath) -> RunRecord | None:
+    with suppress(files.Damaged):
+        return files.read_record(folder / RECORD, RunRecord)
+    return None
 
 
 def _folders(store: Store) -> list[UPath]:

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import replace
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 from steamrec_dagster.errors import SteamrecError
@@ -20,23 +19,29 @@ if TYPE_CHECKING:
 MAX_WAITS = 60
 
 
-def origin_of(raw: "RawEvents", source: str) -> Origin:
-    return Origin(portable(source), raw.fingerprint, raw.synthetic)
+def origin_of(raw: "RawEvents", source: str, catalog: str | None = None) -> Origin:
+    return Origin(portable(source), raw.fingerprint, raw.synthetic, catalog and portable(catalog))
 
 
-def remember(store: Store, origin: Origin, catalog: str | None) -> datetime | None:
-    """Make a real source the store's own, and return when it last changed."""
-    state = store.state()
-    if origin.synthetic:
-        if state.source:
-            raise SteamrecError(
-                f"The store {store} holds real data, which the sample never replaces. "
-                "Set another STEAMREC_STORE."
-            )
-        return None
-    state = state.after_read(origin.fingerprint, now())
-    store.save_state(replace(state, source=origin.source, catalog=catalog and portable(catalog)))
-    return state.changed_at
+def is_followed(store: Store, source: str) -> bool:
+    """Whether this is the store's own source. Until real data has been published, any source is."""
+    live = next(versions.history(store), None)
+    return live is None or live.origin.synthetic or portable(source) == store.state().source
+
+
+def refuse_the_sample(store: Store, origin: Origin) -> None:
+    if origin.synthetic and store.state().source:
+        raise SteamrecError(
+            f"The store {store} holds real data, which the sample never replaces. Set another STEAMREC_STORE."
+        )
+
+
+def record_read(store: Store, origin: Origin, listing: str | None) -> None:
+    """Note what the store's own source holds now."""
+    state = store.state().after_read(origin.fingerprint, now())
+    if origin.source != state.source:
+        state = state.following(origin)
+    store.save_state(replace(state, listing=listing or state.listing))
 
 
 def reason_to_skip(store: Store, fingerprint: str, settings: Settings) -> str | None:
@@ -46,7 +51,8 @@ def reason_to_skip(store: Store, fingerprint: str, settings: Settings) -> str | 
         return (
             "These data, settings and code were rolled back. They are tried again once one of them changes."
         )
-    match state.results.get(cache_key(fingerprint, settings)):
+    key = cache_key(fingerprint, settings)
+    match "blocked" if key == state.unreadable else state.results.get(key):
         case "published":
             return f"Data, settings and code are unchanged since version {state.live}."
         case "blocked":
@@ -64,12 +70,13 @@ def seconds_until_settled(source: SourceState, settings: Settings) -> float:
     return max(0.0, settings.settle_seconds - age)
 
 
-def wait_until_settled(source: str, catalog: str | None, settings: Settings) -> None:
+def wait_until_settled(source: str, catalog: str | None, settings: Settings) -> SourceState:
     """An export that is being written looks like a whole, shorter one. Only time tells them apart."""
     for _ in range(MAX_WAITS):
-        seconds = seconds_until_settled(state_by_listing(source, catalog), settings)
+        listing = state_by_listing(source, catalog)
+        seconds = seconds_until_settled(listing, settings)
         if not seconds:
-            return
+            return listing
         time.sleep(seconds)
     raise SteamrecError(
         f"{portable(source)} never stops changing. Export to a copy, and rename it when whole."

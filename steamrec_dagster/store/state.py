@@ -8,6 +8,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, Self
 
+from steamrec_dagster.store.origin import Origin
+from steamrec_dagster.validation.finding import Finding
+
 Result = Literal["published", "blocked"]
 
 
@@ -18,7 +21,7 @@ class Decision:
     kind: Literal["accept", "rollback", "erase"]
     at: datetime
     subject: str
-    """The fingerprint of an accepted log, or the cache key of a version that was rolled back."""
+    """The checks that were accepted, or the cache key of a version that was rolled back."""
     note: str
 
 
@@ -28,6 +31,7 @@ class RolledBack:
 
     fingerprint: str
     made_with: dict[str, Any]
+    version: str = ""
 
     def matches(self, fingerprint: str, made_with: dict[str, Any]) -> bool:
         shared = self.made_with.keys() & made_with.keys()
@@ -42,41 +46,76 @@ class State:
     """The real source that runs read unless they are given another, without credentials."""
     catalog: str | None = None
     fingerprint: str | None = None
-    """The log that was read last."""
+    """The content of that source when it was last read."""
     changed_at: datetime | None = None
     """When `fingerprint` was first seen."""
+    listing: str | None = None
+    """A hash of the files' names and times just before an automatic run read `fingerprint`."""
     results: dict[str, Result] = field(default_factory=dict)
-    """How runs on that log ended, by cache key. Another run with the same key would end the same way."""
+    """How runs on `fingerprint` ended, by cache key. Another run with the same key would end the same way."""
+    unreadable: str | None = None
+    """The cache key of a later export that is not a play log at all."""
     live: str | None = None
     """The name of the live version."""
+    accepted_findings: list[Finding] = field(default_factory=list)
     accepted: list[str] = field(default_factory=list)
-    """The fingerprints of the logs that were accepted since the live version changed."""
+    """The fingerprints of logs that were accepted as a whole in format 1, and are not yet published."""
     rolled_back: list[RolledBack] = field(default_factory=list)
     """The versions that were rolled back since the last publish."""
     decisions: list[Decision] = field(default_factory=list)
     """The oldest first."""
 
+    def following(self, origin: Origin) -> Self:
+        if origin.synthetic:
+            return self
+        return replace(self, source=origin.source, catalog=origin.catalog)
+
     def after_read(self, fingerprint: str, at: datetime) -> Self:
         if fingerprint == self.fingerprint:
-            return self
-        return replace(self, fingerprint=fingerprint, changed_at=at, results={})
+            return replace(self, unreadable=None)
+        return replace(self.without_results(), fingerprint=fingerprint, changed_at=at, listing=None)
 
-    def after_result(self, cache_key: str, result: Result) -> Self:
-        return replace(self, results={cache_key: result})
+    def after_result(self, cache_key: str, result: Result, *, automatic: bool) -> Self:
+        """A person's run leaves automation's own result in place, so that it is not run again."""
+        earlier = {} if automatic else self.results
+        if result == "published":
+            earlier = dict.fromkeys(earlier, result)
+        return replace(self, results=earlier | {cache_key: result})
 
-    def after_crash(self) -> Self:
-        return replace(self, results={})
+    def after_unreadable(self, cache_key: str | None) -> Self:
+        return replace(self, results={}, unreadable=cache_key)
 
-    def after_publish(self, version: str) -> Self:
-        return replace(self, live=version, accepted=[], rolled_back=[])
+    def after_publish(self, version: str, origin: Origin, at: datetime, findings: list[Finding]) -> Self:
+        """The published log's source becomes the store's own. Acceptances last while they are needed."""
+        needed = {finding.name for finding in findings if finding.accepted}
+        state = self if origin.synthetic else self.following(origin).after_read(origin.fingerprint, at)
+        return replace(
+            state,
+            live=version,
+            accepted_findings=[each for each in self.accepted_findings if each.name in needed],
+            accepted=[],
+            rolled_back=[],
+        )
 
-    def after_accept(self, decision: Decision) -> Self:
-        accepted = [*self.accepted, decision.subject]
-        return replace(self, accepted=accepted, results={}).after_decision(decision)
+    def after_accept(self, origin: Origin, findings: list[Finding]) -> Self:
+        """The accepted log's source becomes the store's own, so that the next run publishes it."""
+        names = {finding.name for finding in findings}
+        others = [each for each in self.accepted_findings if each.name not in names]
+        return replace(self.following(origin).without_results(), accepted_findings=[*others, *findings])
 
-    def after_rollback(self, left: RolledBack, restored: str) -> Self:
+    def after_rollback(self, restored: str | None, left: list[RolledBack]) -> Self:
         """The baseline changes, so a log that was blocked may now pass."""
-        return replace(self, live=restored, accepted=[], rolled_back=[*self.rolled_back, left], results={})
+        return replace(
+            self.without_results(),
+            live=restored,
+            accepted_findings=[],
+            accepted=[],
+            rolled_back=[*self.rolled_back, *left],
+        )
 
     def after_decision(self, decision: Decision) -> Self:
         return replace(self, decisions=[*self.decisions, decision])
+
+    def without_results(self) -> Self:
+        """The next tick will run, whatever the source holds."""
+        return replace(self, results={}, unreadable=None)

@@ -3,13 +3,15 @@
 import errno
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from upath import UPath
 
+from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.store import files, frames, lists
 from steamrec_dagster.store.files import Damaged
 from steamrec_dagster.store.origin import Origin
@@ -25,10 +27,11 @@ LISTS = "recommendations.parquet"
 INTERACTIONS = "interactions.parquet"
 GAMES = "games.parquet"
 WEIGHTS = "weights.safetensors"
+USER_ORDER = "user_order.parquet"
 
 READ_ATTEMPTS = 4
 _REPAIR = (
-    "Restore it from a backup, use `steamrec rollback`, "
+    "Use `steamrec rollback`, restore it from a backup, "
     "or move `published` and `versions` out of the store to start afresh."
 )
 
@@ -69,10 +72,19 @@ class Version:
     findings: dict[str, list[Finding]]
     checksums: dict[str, str]
     """The SHA-256 of each file."""
+    superseded: dict[str, str] = field(default_factory=dict)
+    """While users are being erased: the checksums of the files that are about to be replaced."""
 
     @property
     def number(self) -> int:
         return number_of(self.name)
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        return [finding for found in self.findings.values() for finding in found]
+
+    def checksums_of(self, name: str) -> tuple[str | None, ...]:
+        return self.checksums.get(name), self.superseded.get(name)
 
     @property
     def family(self) -> str:
@@ -102,38 +114,69 @@ def folders(store: Store) -> list[UPath]:
     return sorted(named, key=lambda folder: number_of(folder.name))
 
 
-def find(store: Store, name: str) -> Version | None:
-    return files.read_record(store.root / "versions" / name / MANIFEST, Version)
+def read_manifest(store: Store, name: str) -> Version:
+    path = store.root / "versions" / name / MANIFEST
+    version = files.read_record(path, Version)
+    if version is None or version.name != name:
+        raise Damaged(f"{path.path} is damaged.")
+    return version
 
 
-def live(store: Store) -> Version | None:
-    """The version that the live file names."""
+def save_manifest(store: Store, version: Version) -> None:
+    files.write_record(folder_of(store, version) / MANIFEST, version)
+
+
+def kept(store: Store) -> list[Version]:
+    """Every version with a sound manifest, the oldest first. Those that were rolled back are among them."""
+    found = []
+    for folder in folders(store):
+        with suppress(Damaged):
+            found.append(read_manifest(store, folder.name))
+    return found
+
+
+def named(store: Store, name: str | int) -> Version:
+    """A version that has been live, by its name or its number."""
+    left = {each.version for each in store.state().rolled_back}
+    choices = [*reversed([each for each in kept(store) if each.name in left]), *history(store)]
+    for version in choices:
+        if str(name) == version.name or str(name).lstrip("0") == str(version.number):
+            return version
+    names = ", ".join(version.name for version in choices) or "none"
+    raise SteamrecError(f"The store {store} has no version {name}. It keeps these: {names}.")
+
+
+def live_name(store: Store) -> str | None:
+    """The version that the live file names. If that file is damaged or gone, the state knows which it was."""
     committed = store.state().live  # Read first, since a first publish writes the live file before it.
     try:
         name = name_in_live_file(store)
     except FileNotFoundError:
-        if committed is None or find(store, committed) is None:
-            return None
-        # To pass for a new store would be to lose the baseline, and to prune every version.
-        raise Damaged(
-            f"{live_lists(store)} is missing. Copy it back from {store}/versions/{committed}."
-        ) from None
-    version = find(store, name) if name else None
-    if version is None:
-        raise Damaged(
-            f"{live_lists(store)} is damaged, or its version is gone. "
-            f"Copy {LISTS} over it from one of the folders in {store}/versions."
-        )
-    return version
+        # Moving both `published` and `versions` away is how a person starts afresh.
+        return committed if committed and folders(store) else None
+    if name and (name == committed or name in {folder.name for folder in folders(store)}):
+        return name
+    if committed is None:
+        raise Damaged(f"{live_lists(store)} is damaged, and it is not known which version it held. {_REPAIR}")
+    return committed
+
+
+def live(store: Store) -> Version | None:
+    name = live_name(store)
+    try:
+        return read_manifest(store, name) if name else None
+    except Damaged as error:
+        raise Damaged(f"{error} {_REPAIR}") from None
 
 
 def current_state(store: Store) -> State:
     """The store's state, brought up to date if a run was killed just after its commit."""
     state = store.state()
-    version = live(store)
-    if version and version.name != state.live:
-        return state.after_publish(version.name)
-    return state
+    name = live_name(store)
+    if name is None or name == state.live:
+        return replace(state, live=name)
+    version = read_manifest(store, name)
+    return state.after_publish(name, version.origin, version.published_at, version.all_findings)
 
 
 def baseline(store: Store, origin: Origin) -> Version | None:
@@ -149,16 +192,29 @@ def published_by(store: Store, run_id: str) -> str | None:
 
 
 def history(store: Store) -> Iterator[Version]:
-    """The live version, then those that `rollback` would reach."""
-    version = live(store)
-    while version:
+    """The live version, then those that `rollback` would reach. One with a damaged manifest is left out."""
+    for name in history_names(store):
+        try:
+            version = read_manifest(store, name)
+        except Damaged:
+            continue
         yield version
-        version = find(store, version.previous) if version.previous else None
+        if version.previous is None:
+            return
+
+
+def history_names(store: Store) -> list[str]:
+    """The newest first. Publishing removes what was rolled back, so every lower number has been live."""
+    name = live_name(store)
+    if name is None:
+        return []
+    older = [folder.name for folder in folders(store) if number_of(folder.name) < number_of(name)]
+    return [name, *reversed(older)]
 
 
 def read_file(store: Store, version: Version, name: str) -> bytes:
     try:
-        return files.read_verified(folder_of(store, version) / name, version.checksums.get(name))
+        return files.read_verified(folder_of(store, version) / name, *version.checksums_of(name))
     except Damaged as error:
         raise Damaged(f"{error} {_REPAIR}") from None
 
@@ -174,6 +230,13 @@ def read_interactions(store: Store, version: Version) -> "pd.DataFrame":
 
 def read_games(store: Store, version: Version) -> "pd.DataFrame":
     return frames.from_parquet(read_file(store, version, GAMES))
+
+
+def read_user_order(store: Store, version: Version) -> "pd.DataFrame | None":
+    """The users in the order of their first rows in the log, if the version has kept it."""
+    if USER_ORDER not in version.checksums:
+        return None
+    return frames.from_parquet(read_file(store, version, USER_ORDER))
 
 
 def read_lists(store: Store, version: Version, users: list[str] | None = None) -> pa.Table:

@@ -1,9 +1,8 @@
 """Whether a source is alive, and whether this machine can train on it."""
 
-import os
 from datetime import datetime
-from pathlib import Path
 
+from steamrec_dagster import machine
 from steamrec_dagster.settings import Settings
 from steamrec_dagster.validation.finding import Finding
 from steamrec_dagster.validation.registry import only_warns
@@ -37,7 +36,7 @@ def fits_in_memory(rows: int, users: int, games: int, settings: Settings) -> Fin
     needed = (
         BASE_BYTES + rows * BYTES_PER_ROW + listed * BYTES_PER_LISTED_GAME + head**2 * BYTES_PER_HEAD_CELL
     ) / 1e9
-    limit = settings.max_memory_gb or _machine_bytes() / 1e9
+    limit = settings.max_memory_gb or machine.memory_bytes() / 1e9
     return Finding(
         name="fits_in_memory",
         passed=needed <= limit,
@@ -49,10 +48,3 @@ def fits_in_memory(rows: int, users: int, games: int, settings: Settings) -> Fin
         advice="Use a larger machine, or lower STEAMREC_TOP_K or STEAMREC_MAX_HEAD_GAMES. "
         "STEAMREC_MAX_MEMORY_GB sets the limit.",
     )
-
-
-def _machine_bytes() -> int:
-    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    container = Path("/sys/fs/cgroup/memory.max")
-    allowed = container.read_text().strip() if container.exists() else "max"
-    return physical if allowed == "max" else min(physical, int(allowed))

@@ -22,7 +22,6 @@ def log_checks() -> list[Check]:
 
 
 LOG_CHECKS = log_checks()
-ACCEPTABLE = {check.__name__ for check in export_checks()}
 
 
 def check_log(

@@ -8,10 +8,11 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
+from steamrec_dagster import lifecycle
 from steamrec_dagster.alerts.message import queue_run_alert
 from steamrec_dagster.alerts.outbox import Alert, Outbox, deliver
-from steamrec_dagster.cli.operating import show_settings, show_status
-from steamrec_dagster.defs.assets import events as log_assets
+from steamrec_dagster.cli.operating import show_settings
+from steamrec_dagster.cli.status import show_status
 from steamrec_dagster.settings import load_settings
 from steamrec_dagster.store import runs
 from steamrec_dagster.store.origin import Origin
@@ -91,17 +92,19 @@ def test_a_service_that_was_down_gets_its_alerts_in_order_and_the_other_gets_the
     settings = load_settings(alert_urls=f"{shaky.url}, {steady.url}")
     outbox = Outbox([Alert("failure", "first", "."), Alert("success", "second", ".")])
     shaky.up = False
-    deliver(outbox, settings)
+    deliver(outbox.pending, settings)
     assert len(outbox.pending) == 2
     shaky.up = True
-    deliver(outbox, settings)
+    deliver(outbox.pending, settings)
     assert steady.titles == shaky.titles == ["first", "second"]
     assert not outbox.pending
 
 
-def test_a_long_alert_is_cut_to_what_the_service_takes(webhook):
-    deliver(Outbox([Alert("failure", "long", "x" * 100_000)]), load_settings())
-    assert 1000 < len(webhook.received[0]["message"]) <= 32768  # Apprise's limit for JSON.
+def test_a_long_alert_is_split_into_what_the_service_takes(webhook):
+    deliver([Alert("failure", "long", "x" * 100_000)], load_settings())
+    lengths = [len(each["message"]) for each in webhook.received]
+    assert sum(lengths) == 100_000
+    assert max(lengths) <= 32768  # Apprise's limit for JSON.
 
 
 def test_a_failed_delivery_fails_no_run_shows_in_status_and_goes_with_the_next(log, live, webhook, capsys):
@@ -143,7 +146,7 @@ def test_a_failure_of_dagsters_own_history_is_a_crash(live, webhook, monkeypatch
 def test_a_damaged_outbox_does_not_silence_alerts(log, published, webhook):
     (published / "alerts.json").write_text("{")
     materialize(write_log(cut_short(log), Path("log.csv")), select=GATE)
-    assert webhook.titles == ["run blocked"]
+    assert webhook.titles == ["store damaged", "run blocked"]
 
 
 def everything_under(folder):
@@ -183,7 +186,7 @@ def test_errors_quote_no_credentials(store, webhook, monkeypatch, capfd, how):
         raise ValueError(f"Bad login pw-s3cr3t in {source}")
 
     if how == "crashed":
-        monkeypatch.setattr(log_assets, "read_events", crash)
+        monkeypatch.setattr(lifecycle, "read_events", crash)
     result = materialize(f"http://me:pw-s3cr3t@127.0.0.1:{webhook.server_port}/log.csv?token=tk-s3cr3t")
     shown = f"{result.all_events} {capfd.readouterr()} {webhook.received}"
     assert not result.success
@@ -194,6 +197,6 @@ def test_errors_quote_no_credentials(store, webhook, monkeypatch, capfd, how):
 
 def test_a_mistyped_url_is_named_by_its_place(webhook):
     outbox = Outbox([Alert("failure", "first", ".")])
-    deliver(outbox, load_settings(alert_urls=f"{webhook.url} slak://a/b/c"))
+    deliver(outbox.pending, load_settings(alert_urls=f"{webhook.url} slak://a/b/c"))
     assert webhook.titles == ["first"]
     assert outbox.pending[0].trouble == "URL 2 of STEAMREC_ALERT_URLS is not a valid Apprise URL."

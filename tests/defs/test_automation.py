@@ -9,11 +9,10 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from steamrec_dagster.alerts import watch
+from steamrec_dagster import build_definitions, lifecycle, ticks
+from steamrec_dagster.alerts import outbox
 from steamrec_dagster.cli.operating import accept_log, roll_back
-from steamrec_dagster.definitions import build
 from steamrec_dagster.defs import automation
-from steamrec_dagster.defs.assets import events as log_assets
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import load_settings
 from steamrec_dagster.sources.listing import state_by_content
@@ -34,13 +33,11 @@ class Daemon:
 
     def schedule(self):
         with dg.build_schedule_context(self.instance) as context:
-            return self._answer(
-                build(load_settings()).resolve_schedule_def("retraining").evaluate_tick(context)
-            )
+            return self._answer(build_definitions().resolve_schedule_def("retraining").evaluate_tick(context))
 
     def sensor(self, name="source_changed"):
         with dg.build_sensor_context(self.instance, cursor=self.cursor) as context:
-            tick = build(load_settings()).resolve_sensor_def(name).evaluate_tick(context)
+            tick = build_definitions().resolve_sensor_def(name).evaluate_tick(context)
         self.cursor = tick.cursor
         return self._answer(tick)
 
@@ -48,7 +45,7 @@ class Daemon:
         return self.sensor("watchdog")
 
     def open_run(self, status):
-        job = build(load_settings()).resolve_job_def("retrain")
+        job = build_definitions().resolve_job_def("retrain")
         return self.instance.create_run_for_job(job, status=status).run_id
 
     def _answer(self, tick):
@@ -78,24 +75,26 @@ def fail_reading(monkeypatch, error):
     def read_events(*_):
         raise error
 
-    monkeypatch.setattr(log_assets, "read_events", read_events)
+    monkeypatch.setattr(lifecycle, "read_events", read_events)
 
 
 def run_requested(request):
     config = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-    job = build(load_settings()).resolve_job_def("retrain")
+    job = build_definitions().resolve_job_def("retrain")
     return job.execute_in_process(config, tags=request.tags, raise_on_error=False)
 
 
 def test_the_schedule_is_off_for_the_sample_and_on_for_a_real_source(daemon):
-    assert build(load_settings()).resolve_schedule_def("retraining").default_status.value == "STOPPED"
+    assert build_definitions().resolve_schedule_def("retraining").default_status.value == "STOPPED"
     assert "no real source" in daemon.schedule()
-    schedule = build(load_settings(source="log.csv", schedule="5 4 * * 1")).resolve_schedule_def("retraining")
+    schedule = build_definitions(
+        settings={"source": "log.csv", "schedule": "5 4 * * 1"}
+    ).resolve_schedule_def("retraining")
     assert (schedule.default_status.value, schedule.cron_schedule) == ("RUNNING", "5 4 * * 1")
 
 
 def test_a_remembered_source_turns_the_schedule_on_and_leaves_the_sensor_off(published):
-    defs = build(load_settings())
+    defs = build_definitions()
     assert defs.resolve_schedule_def("retraining").default_status.value == "RUNNING"
     assert defs.resolve_sensor_def("source_changed").default_status.value == "STOPPED"
     assert defs.resolve_sensor_def("watchdog").default_status.value == "RUNNING"
@@ -120,7 +119,7 @@ def test_idle_ticks_take_no_lock_and_the_sensor_reads_a_source_once(daemon, expo
     daemon.sensor()
     monkeypatch.delattr(FileLock, "held")
     assert "unchanged" in daemon.schedule()
-    monkeypatch.delattr(automation, "state_by_content")
+    monkeypatch.delattr(ticks, "state_by_content")
     assert "unchanged" in daemon.sensor()
     assert "Undelivered alerts: 0" in daemon.watchdog()
 
@@ -134,7 +133,7 @@ def test_a_blocked_log_is_not_tried_again_until_it_is_accepted(daemon, export, l
     assert starts(daemon.schedule())
     assert starts(daemon.sensor())
     assert materialize(select=GATE).success
-    write_log(cut_short(log)[:-50], export)
+    write_log(cut_short(cut_short(log)), export)
     assert not materialize(select=GATE).success
 
 
@@ -145,7 +144,7 @@ def test_a_crashed_run_is_tried_again(daemon, export, log, monkeypatch, webhook)
     run_requested(daemon.schedule())
     assert webhook.titles == ["run crashed"]
     assert "tried again at" in daemon.sensor()
-    monkeypatch.setattr(automation, "RETRY_AFTER", timedelta(0))
+    monkeypatch.setattr(ticks, "RETRY_AFTER", timedelta(0))
     assert starts(daemon.sensor())
 
 
@@ -182,10 +181,10 @@ def test_a_file_that_is_being_written_is_not_read_half(daemon, export, log, live
             os.utime(export, (1, 1))
 
     monkeypatch.setattr(source, "time", Clock)
-    job = build(load_settings()).resolve_job_def("retrain")
+    job = build_definitions().resolve_job_def("retrain")
     keys = [dg.AssetKey(name) for name in GATE]
     assert job.execute_in_process(tags=daemon.schedule().tags, asset_selection=keys).success
-    assert runs.latest(live).origin.fingerprint == versions.live(live).origin.fingerprint
+    assert live.state().fingerprint == versions.live(live).origin.fingerprint
 
 
 def test_a_tick_does_not_undo_a_rollback(daemon, export, log, live, republish):
@@ -232,7 +231,7 @@ def test_a_stale_source_is_told_once(daemon, export, live, webhook):
 
 
 def test_raw_events_has_a_freshness_policy():
-    graph = build(load_settings(stale_hours=30)).resolve_asset_graph()
+    graph = build_definitions(settings={"stale_hours": 30}).resolve_asset_graph()
     policy = graph.get(dg.AssetKey("raw_events")).freshness_policy
     assert policy.fail_window.to_timedelta() == timedelta(hours=30)
 
@@ -242,6 +241,6 @@ def test_the_watchdog_delivers_what_a_run_could_not(daemon, export, log, webhook
     materialize(write_log(cut_short(log), export), select=GATE)
     webhook.up = True
     assert "Undelivered alerts: 1" in daemon.watchdog()
-    monkeypatch.setattr(watch, "RESEND_AFTER", timedelta(0))
+    monkeypatch.setattr(outbox, "RESEND_AFTER", [timedelta(0)])
     assert "Undelivered alerts: 0" in daemon.watchdog()
     assert webhook.titles == ["run blocked"]

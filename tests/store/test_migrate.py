@@ -15,7 +15,8 @@ import pytest
 
 from steamrec_dagster import load, schemas, validate
 from steamrec_dagster.alerts.outbox import read_outbox
-from steamrec_dagster.cli.operating import roll_back, show_status
+from steamrec_dagster.cli.operating import roll_back
+from steamrec_dagster.cli.status import show_status
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import load_settings
 from steamrec_dagster.sources.listing import state_by_content
@@ -49,8 +50,9 @@ def test_status_keeps_its_keys_and_all_that_the_store_knew(format_1, capsys):
     status = json.loads(capsys.readouterr().out)
 
     assert manifest.keys() - status["live"].keys() == {"checksums"}
-    for key in ("name", "origin", "settings", "stamp", "family", "why", "users", "metrics"):
+    for key in ("name", "settings", "stamp", "family", "why", "users", "metrics"):
         assert status["live"][key] == manifest[key]
+    assert manifest["origin"].items() <= status["live"]["origin"].items()
     assert last_run.keys() <= status["last_run"].keys()
     assert status["last_run"]["id"] == last_run["id"]
     assert status["earlier_versions"] == [FIRST]

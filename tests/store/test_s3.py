@@ -44,7 +44,7 @@ def test_versions_on_s3_are_pruned_and_rolled_back(bucket, republish):
     *_, before, last = (republish(store, keep=2) for _ in range(3))
     assert len(list((store.root / "versions").glob("*/version.json"))) == 2
     with store.locked():
-        assert publishing.rollback(store) == (last, before)
+        assert publishing.rollback(store) == publishing.Rollback(last.name, before, [])
     assert versions.live(store) == before
 
 

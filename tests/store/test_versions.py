@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from steamrec_dagster import validate
-from steamrec_dagster.cli.operating import accept_log, loose_ends, roll_back
+from steamrec_dagster.cli.operating import accept_log, roll_back
+from steamrec_dagster.cli.status import loose_ends
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.store import files, runs, versions, weights
-from steamrec_dagster.store.acceptance import is_accepted
 from steamrec_dagster.store.root import Store
 from tests.driving import live_lists, materialize, steamrec, write_log
 
@@ -88,12 +88,6 @@ def test_a_damaged_model_is_neither_loaded_nor_rolled_back_to(live, republish):
     assert versions.live(live) == second
 
 
-def test_damaged_live_lists_say_how_to_mend_them(live):
-    versions.live_lists(live).write_bytes(b"PAR1")
-    with pytest.raises(SteamrecError, match=r"Copy recommendations\.parquet over it"):
-        versions.live(live)
-
-
 def test_a_newer_format_is_refused(published):
     (published / "format.json").write_text('{"format": 3, "more": true}')
     with pytest.raises(SteamrecError, match=r"has format 3.*Upgrade"):
@@ -133,13 +127,13 @@ def test_a_full_disk_is_told_with_what_is_live_and_the_next_run_recovers(live, w
 
     with monkeypatch.context() as patch:
         patch.setattr(files, "_write_locally", write_until_full)
-        assert not materialize(select=["recommendations"]).success
+        assert not materialize(select=["recommendations"], top_k=5).success
     version = versions.live(live)
     assert version.name.startswith("0002" if full_at == "output.json" else "0001")
     assert webhook.titles == ["run crashed"]
     assert f"Live: version {version.name}" in webhook.received[0]["message"]
     assert "No space left" in webhook.received[0]["message"]
-    assert materialize(select=["recommendations"]).success
+    assert materialize(select=["recommendations"], top_k=5).success
     assert webhook.titles[-1] == "recovered"
 
 
@@ -170,22 +164,20 @@ def test_a_second_writer_waits_for_the_first(live, published):
 def test_live_lists_that_were_moved_away_do_not_make_a_new_store(live, republish):
     before = versions.live(live)
     versions.live_lists(live).unlink()
-    with pytest.raises(SteamrecError, match=f"is missing. Copy it back from .*{before.name}"):
-        republish(live)
-    assert not materialize(select=["raw_events", "clean_events"]).success
-    assert kept(live) == [1]
+    assert republish(live).previous == before.name
+    files.remove(live.root / "published")
     files.remove(live.root / "versions")
     assert republish(live).previous is None
 
 
-def test_an_acceptance_outlasts_a_refused_selection_but_not_a_rollback(live, log, republish):
+def test_an_acceptance_outlasts_a_refused_selection_but_not_a_rollback(live, log):
     half = write_log(log[: len(log) // 2], Path("half.csv"))
     assert not materialize(half, ["raw_events", "clean_events"]).success
     origin = runs.latest(live).origin
     assert not materialize(select=["ratings"]).success
-    assert "The next run reads" in dict(loose_ends(live))["Source"]
     accept_log("")
-    republish(live, fingerprint=origin.fingerprint)
-    assert is_accepted(live, origin)
+    assert "The next run reads" in dict(loose_ends(live))["Source"]
+    assert materialize().success
+    assert versions.live(live).origin == origin
     roll_back()
     assert not validate(half).passed

@@ -6,15 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from steamrec_dagster.data.events import RawEvents, read_events
+from steamrec_dagster.data.events import RawEvents
 from steamrec_dagster.defs import metadata
-from steamrec_dagster.defs.gate import GatedAsset, gated, input_types_of
+from steamrec_dagster.defs.gate import GatedAsset, HeldBack, gated, input_types_of
 from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.sources.schemas import QUARANTINED_EVENTS, RAW_EVENTS
 from steamrec_dagster.steps import Checked, Step, StepContext, data_steps
-from steamrec_dagster.store.cache_key import cache_key
 from steamrec_dagster.store.root import now
-from steamrec_dagster.store.source import origin_of, remember, wait_until_settled
 from steamrec_dagster.validation.rows import reason_counts
 from steamrec_dagster.validation.source import source_is_fresh
 
@@ -45,16 +43,11 @@ def _describe_quarantine(quarantined: pd.DataFrame, run: Run) -> dict[str, Any]:
     blocking=False,
     describe=_describe_source,
 )
-def raw_events(run: Run) -> Checked[RawEvents]:
+def raw_events(run: Run) -> Checked[RawEvents] | HeldBack:
     """The source as it was read, good rows and bad, with its fingerprint."""
-    source, catalog = run.store.sources(run.settings)
-    if run.automatic:
-        wait_until_settled(source, catalog, run.settings)
-    raw = read_events(source, catalog, run.settings)
-    origin = origin_of(raw, source)
-    changed_at = remember(run.store, origin, catalog)
-    run.record.origin = origin
-    run.record.cache_key = cache_key(raw.fingerprint, run.settings)
+    raw, changed_at = run.read_source()
+    if run.record.skipped:
+        return HeldBack(run.record.skipped)
     return Checked(raw, [source_is_fresh(changed_at, now(), run.settings)])
 
 

@@ -2,23 +2,20 @@
 
 from typing import Any
 
-import dagster as dg
 import pandas as pd
 
+from steamrec_dagster.defs import metadata
 from steamrec_dagster.defs.gate import gated
 from steamrec_dagster.evaluation.backtest import Backtest
 from steamrec_dagster.evaluation.leaderboard import Evaluation
 from steamrec_dagster.evaluation.promotion import published_metrics
 from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.models.champion import RECOMMENDATIONS, Champion, list_everyone
-from steamrec_dagster.store import publishing, versions
+from steamrec_dagster.store import outputs, publishing
 
 
 def _describe_version(lists: pd.DataFrame, run: Run) -> dict[str, Any]:
-    live = versions.live(run.store)
-    scores = {name: score for name, score in live.metrics.items() if name.endswith("@10")} if live else {}
-    path = dg.MetadataValue.path(str(versions.live_lists(run.store)))
-    return {"version": run.record.version, "lists": path, **scores}
+    return metadata.of_live_version(run.store)
 
 
 @gated("publish", schema=RECOMMENDATIONS, describe=_describe_version)
@@ -30,10 +27,13 @@ def recommendations(
     ratings: pd.DataFrame,
     game_catalog: pd.DataFrame,
 ) -> pd.DataFrame:
-    """The champion's list for every user, with reasons. Making this asset publishes a new version."""
+    """The champion's list for every user, with reasons. Making this asset publishes them."""
     lists = list_everyone(champion, ratings, game_catalog, run.settings.top_k)
-    RECOMMENDATIONS.validate(lists, inplace=True)
+    RECOMMENDATIONS.validate(lists, inplace=True)  # The gate would do so only after the commit.
     metrics = published_metrics(evaluation_report, champion) | backtest.figures
-    contents = publishing.Contents(lists, ratings, game_catalog, champion, metrics)
-    run.record.version = publishing.publish(run.store, contents, run.origin, run.settings, run.record.id).name
+    user_order = outputs.read_field(run.store, "clean_events", "user_order")
+    contents = publishing.Contents(lists, ratings, game_catalog, champion, metrics, user_order)
+    version = publishing.publish(run.store, contents, run.origin, run.settings, run.record.id)
+    run.record.version = version.name
+    run.record.unchanged = version.run_id != run.record.id
     return lists

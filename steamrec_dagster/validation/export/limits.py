@@ -6,7 +6,6 @@ DEFAULT_LOST_SHARE = 0.015
 DEFAULT_FALLEN_SHARE = 0.005
 PRIVATE_SHARE = 0.08
 HIDING_SHARE = 0.04
-ANCHOR_VERSIONS = 40
 """The anchor, an older log than the baseline, is replaced once it is this many versions old."""
 
 

@@ -112,6 +112,18 @@ def hours_multiplied(log, share, rng):
 
 
 @fault_of_hours
+def hours_multiplied_unevenly(log, share, rng):
+    """users"""
+    return with_hours(log, some_users(log, share, rng), log["hours"] * rng.uniform(3, 9, len(log)))
+
+
+@fault_of_hours
+def longest_plays_missing(log, share, rng):
+    """plays"""
+    return log[log["hours"] <= log.loc[log["hours"] > 0, "hours"].quantile(1 - share)]
+
+
+@fault_of_hours
 def hours_divided(log, share, rng):
     """users"""
     return with_hours(log, some_users(log, share, rng), log["hours"] / _factor(rng))

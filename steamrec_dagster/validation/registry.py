@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.validation.finding import Finding, skipped
 
-Check = Callable[..., Finding]
-CheckType = TypeVar("CheckType", bound=Check)
+CheckFunction = Callable[..., Finding]
+Decorated = TypeVar("Decorated", bound=CheckFunction)
 
 INPUTS = {
     "interactions": "The new interactions, as a DataFrame: the `ratings` asset without its stars.",
@@ -21,15 +21,15 @@ INPUTS = {
     "anchor": "The `Comparison` of an older published log with the new export.",
 }
 
-CHECKS: dict[str, Check] = {}
-_ONLY_WARN: set[Check] = set()
+CHECKS: dict[str, CheckFunction] = {}
+_ONLY_WARN: set[CheckFunction] = set()
 
 
 class NothingToMeasure(Exception):
     """Raised by a check, with the reason, to be skipped."""
 
 
-def register_check(check: CheckType) -> CheckType:
+def register_check(check: Decorated) -> Decorated:
     """Adds a check of the export. Its name is the function's, and its docstring describes it in the UI.
 
     The function returns a `Finding`, and its parameters name what it needs from `INPUTS`. It is skipped
@@ -46,17 +46,17 @@ def register_check(check: CheckType) -> CheckType:
     return check
 
 
-def only_warns(check: CheckType) -> CheckType:
+def only_warns(check: Decorated) -> Decorated:
     """Marks a check that never blocks, so that the Dagster UI does not call it blocking."""
     _ONLY_WARN.add(check)
     return check
 
 
-def can_block(check: Check) -> bool:
+def can_block(check: CheckFunction) -> bool:
     return check not in _ONLY_WARN
 
 
-def run_check(check: Check, inputs: Mapping[str, Any]) -> Finding:
+def run_check(check: CheckFunction, inputs: Mapping[str, Any]) -> Finding:
     """Calls a check with the inputs that it names. An input that does not exist is None."""
     name = check.__name__
     parameters = inspect.signature(check).parameters.values()

@@ -10,18 +10,15 @@ from steamrec_dagster.settings import Settings
 from steamrec_dagster.validation.acceptance import waive
 from steamrec_dagster.validation.export.suite import Export, History, check_export, export_checks
 from steamrec_dagster.validation.finding import Finding, skipped
-from steamrec_dagster.validation.registry import Check
+from steamrec_dagster.validation.registry import CheckFunction
 from steamrec_dagster.validation.rows import ROW_CHECKS
 from steamrec_dagster.validation.source import fits_in_memory
 from steamrec_dagster.validation.symptoms import skip_symptoms
 
 
-def log_checks() -> list[Check]:
+def log_checks() -> list[CheckFunction]:
     """Every check of `clean_events`, with those that plug-ins have registered so far."""
     return [*ROW_CHECKS, *export_checks(), fits_in_memory]
-
-
-LOG_CHECKS = log_checks()
 
 
 def check_log(

@@ -19,7 +19,7 @@ SYMPTOMS: dict[str, tuple[str, ...]] = {
     "no_merged_account": (*_LOSSES, "hours_kept"),
     "users_kept": ("titles_kept", "libraries_kept", "sound_new_titles", "no_account_flood"),
     "libraries_kept": ("titles_kept", *_HOURS, *_ACCOUNTS),
-    "titles_kept": ("sound_new_titles", "hours_kept", "modest_hours"),
+    "titles_kept": ("users_kept", "sound_new_titles", "hours_kept", "modest_hours"),
     "hours_kept": ("modest_hours", "precise_hours", "newcomers_play", "label_skew"),
     "modest_hours": ("precise_hours", "ordinary_new_hours"),
     "precise_hours": ("label_skew",),

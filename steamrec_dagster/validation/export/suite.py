@@ -10,7 +10,7 @@ from steamrec_dagster.validation.export.limits import ExportLimits
 from steamrec_dagster.validation.export.measures.comparison import Comparison, SourceNotes
 from steamrec_dagster.validation.export.measures.snapshot import Snapshot
 from steamrec_dagster.validation.finding import Finding, skipped
-from steamrec_dagster.validation.registry import CHECKS, Check, run_check
+from steamrec_dagster.validation.registry import CHECKS, CheckFunction, run_check
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Export:
     notes: SourceNotes = field(default_factory=SourceNotes)
 
 
-def export_checks() -> list[Check]:
+def export_checks() -> list[CheckFunction]:
     """Ours, and those that plug-ins have registered so far."""
     return list(CHECKS.values())
 

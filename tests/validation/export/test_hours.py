@@ -94,3 +94,7 @@ def test_a_log_of_sessions_may_grow_from_its_first_day(pairs, minutes, rng):
         found = check_export(Export(interactions, sessions=True), History(baseline), ExportLimits())
         assert [each.description for each in found if not each.passed] == []
         baseline = interactions
+
+
+def test_round_amounts_of_play_in_every_game_pass(grid, rng):
+    assert failed(grid.assign(hours=grid["hours"] + rng.integers(1, 4, len(grid))), grid) == {}

@@ -6,7 +6,7 @@ import pandas as pd
 from steamrec_dagster.validation.export.diagnoses import hours as diagnose
 from steamrec_dagster.validation.export.limits import ExportLimits
 from steamrec_dagster.validation.export.measures.comparison import Comparison
-from steamrec_dagster.validation.export.measures.inflation import HIT_TITLES, measure_inflation
+from steamrec_dagster.validation.export.measures.inflation import HIT_TITLES, SETTLED_HOURS, measure_inflation
 from steamrec_dagster.validation.export.measures.patterns import find_pattern
 from steamrec_dagster.validation.export.measures.statistics import (
     MIN_GROUP_SIZE,
@@ -18,8 +18,6 @@ from steamrec_dagster.validation.export.measures.statistics import (
 from steamrec_dagster.validation.finding import Finding, verdict
 from steamrec_dagster.validation.registry import NothingToMeasure, register_check
 
-SETTLED_HOURS = 5
-"""One evening can multiply a shorter play, so those say nothing about growth."""
 MAX_PILE_UP = 0.2
 MIN_PLAYS_FOR_PILE_UP = 100
 
@@ -67,7 +65,7 @@ def modest_hours(comparison: Comparison, limits: ExportLimits) -> Finding:
         for each in inflations
         if each.whole_titles or each.share > widened(limits.max_leap_share, each.judged)
     ]
-    worst = max(excessive or inflations, key=lambda each: each.share)
+    worst = excessive[0] if excessive else max(inflations, key=lambda each: each.share)
 
     settled = without_largest_groups(comparison.kept & (old.hours >= SETTLED_HOURS), old.game, HIT_TITLES)
     ratios = comparison.hours_now[settled] / old.hours[settled]

@@ -3,11 +3,11 @@
 import numpy as np
 
 from steamrec_dagster.validation.export.diagnoses import losses as diagnose
-from steamrec_dagster.validation.export.limits import ExportLimits
+from steamrec_dagster.validation.export.limits import DEFAULT_LOST_SHARE, ExportLimits
 from steamrec_dagster.validation.export.measures.accounts import count_beyond_chance, find_copies
 from steamrec_dagster.validation.export.measures.comparison import Comparison
 from steamrec_dagster.validation.export.measures.losses import WEEKEND_HOURS
-from steamrec_dagster.validation.export.measures.patterns import find_pattern
+from steamrec_dagster.validation.export.measures.patterns import cut_to_one_size, find_pattern
 from steamrec_dagster.validation.export.measures.statistics import (
     MIN_GROUP_SIZE,
     TOLERATED_COUNT,
@@ -24,12 +24,14 @@ MAX_PURGED_SHARE = 0.4
 """Of all users: dormant accounts and private profiles included."""
 NOTABLE_PURGE = 0.15
 NOTABLE_PART_OF_LIMIT = 0.7
+"""What is notable warns."""
 TOP_TITLES = 50
 TOP_TITLE_SHARE = 0.02
 NOTABLE_OWNERS = 25
 MAX_RENAMED_TITLES = 25
 MAX_RENAMED_SHARE = 0.01
-MIN_PAGED_USERS = 3
+HOURS_ALLOWANCE = 6
+"""A few long plays hold most hours, so lost hours may reach this many times the limit on games."""
 REFUND_ALLOWANCE = 2
 """Scattered refunds may reach this many times `max_lost_share`."""
 
@@ -101,21 +103,21 @@ def libraries_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
     # What whole titles have lost is for `titles_kept` to judge.
     other_titles = (comparison.title_now >= 0) & ~_drained_top_titles(comparison, limits)
     lost, judged = _without_refunds(comparison, losses.lost & other_titles[old.game], limits)
-    value = share(without_largest_groups(lost, old.user), judged)
+    counted = without_largest_groups(lost, old.user)
+    value = share(counted, judged)
     limit = widened(limits.max_lost_share, judged.sum())
-
-    # Libraries that were cut to a page size all end up as large as the largest.
-    sizes_now = comparison.new.library_sizes[comparison.user_now]
-    shrunk = (comparison.user_now >= 0) & (sizes_now < old.library_sizes) & (old.per_user(lost) > 0)
-    at_largest = shrunk & (sizes_now == sizes_now[comparison.user_now >= 0].max(initial=0))
-    paged = at_largest.sum() >= MIN_PAGED_USERS and share(at_largest, shrunk) > 1 / 2
-    paged = paged and lost.sum() > NOTABLE_OWNERS and not limits.covers_lost(value)
+    # A filter on hours takes few games, but the ones that say most about their players.
+    hours = share(np.sort(old.hours[counted])[:-TOLERATED_COUNT], old.hours[comparison.stayed])
+    hours_limit = min(HOURS_ALLOWANCE * max(limit, DEFAULT_LOST_SHARE), 1)
+    paged = (
+        lost.sum() > NOTABLE_OWNERS and not limits.covers_lost(value) and cut_to_one_size(comparison, lost)
+    )
 
     summary = (
-        f"Users who are still there have lost {value:.1%} of their games, refunds and the largest loss aside "
-        f"(limit {limit:.1%}, and no cut to one size)."
+        f"Users who are still there have lost {value:.1%} of their games (limit {limit:.1%}) and "
+        f"{hours:.1%} of their hours (limit {hours_limit:.0%}), refunds and the largest loss aside."
     )
-    finding = verdict(summary, value, limit, blocks=value > limit or paged)
+    finding = verdict(summary, value, limit, blocks=value > limit or hours > hours_limit or paged)
     return finding if finding.passed else diagnose.lost_games(finding, comparison, lost, paged=paged)
 
 

@@ -24,6 +24,7 @@ RATIO_TOLERANCE = 0.02
 MIN_STEPS_OF_RESOLUTION = 20
 """A ratio is judged only on plays this long, since short ones double by chance."""
 MIN_TITLE_STEP = 5
+"""In steps of resolution. Most players of a hit may well add the same one hour."""
 MIN_SCATTERED_STEP = 25
 """Sessions often have round lengths, and a day caps them at 24 hours."""
 MIN_USER_PLAYS = 4
@@ -32,9 +33,13 @@ MIN_USERS = 3
 NEARLY_ALL = 0.75
 SPIKE_HEIGHT = 5
 FLANK_WINDOWS = 5
+"""A spike holds `SPIKE_HEIGHT` times the mean of this many windows on either side of it."""
+SETTLED_HOURS = 5
+"""One evening can multiply a shorter play, so those say nothing about growth."""
 LEAP_RATIO = 20
 LEAP_HOURS = 200
 HIT_TITLES = 3
+"""So many titles may be hits, launches or giveaways at once."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,8 @@ class Inflation:
 
 
 def measure_inflation(comparison: Comparison) -> list[Inflation]:
+    if comparison.new.sessions:  # A day's sessions may well be equally long.
+        return [_by_ratio(comparison), _by_leaps(comparison)]
     return [_by_ratio(comparison), _by_step(comparison), _by_leaps(comparison)]
 
 
@@ -57,7 +64,9 @@ def _by_ratio(comparison: Comparison) -> Inflation:
     judged = comparison.kept & (old.hours >= MIN_STEPS_OF_RESOLUTION * old.resolution)
     grown = np.flatnonzero(judged & (comparison.hours_now > old.hours + ROUNDING))
     log_ratios = np.log(comparison.hours_now[grown] / old.hours[grown])
-    large = log_ratios >= np.log(MIN_RATIO) - RATIO_TOLERANCE / 2
+    # Someone who plays the same every day has twice the hours after twice the days.
+    steady_growth = comparison.aging if comparison.new.days_covered else 1
+    large = log_ratios >= np.log(MIN_RATIO * steady_growth) - RATIO_TOLERANCE / 2
 
     by_title = _uniform(log_ratios, RATIO_TOLERANCE, old.game[grown], old.per_title(judged), MIN_GROUP_SIZE)
     by_user = _uniform(log_ratios, RATIO_TOLERANCE, old.user[grown], old.per_user(judged), MIN_USER_PLAYS)
@@ -74,19 +83,30 @@ def _by_step(comparison: Comparison) -> Inflation:
     by_title = _uniform(steps, ROUNDING, old.game[grown], old.per_title(judged), MIN_GROUP_SIZE)
     by_title &= steps >= MIN_TITLE_STEP * old.resolution
     by_user = _uniform(steps, ROUNDING, old.user[grown], old.per_user(judged), MIN_USER_PLAYS)
+    # Where steps are round, a few users repeat one by chance, but most who have it have others too.
+    comparable = (old.per_user(judged) >= MIN_USER_PLAYS)[old.user[grown]]
+    by_step = pd.Series(by_user[comparable]).groupby(steps[comparable].round(1))
+    by_user[comparable] &= by_step.transform("mean").to_numpy() > 1 / 2
     by_log = _uniform(steps, ROUNDING, np.zeros_like(grown), judged.sum(keepdims=True), MIN_GROUP_SIZE)
     elsewhere = by_user | by_log | _spike(np.log(steps), steps >= MIN_SCATTERED_STEP)
     return _inflation("step", comparison, judged, grown[by_title], grown[elsewhere])
 
 
 def _by_leaps(comparison: Comparison) -> Inflation:
-    """Growth that follows no rule but is far beyond play, outside the few titles that may be hits."""
+    """Growth that follows no rule but is beyond play: far too much in a game, or doubling in nearly all."""
     old = comparison.old
     judged = comparison.kept & old.played
-    far_more = np.maximum(LEAP_RATIO * comparison.aging * old.hours[judged], old.hours[judged] + LEAP_HOURS)
-    leapt = judged.copy()
-    leapt[judged] = comparison.hours_now[judged] > far_more
-    leapt = without_largest_groups(leapt, old.game, HIT_TITLES)
+    far_more = np.maximum(LEAP_RATIO * comparison.aging * old.hours, old.hours + LEAP_HOURS)
+    leapt = without_largest_groups(judged & (comparison.hours_now > far_more), old.game, HIT_TITLES)
+
+    # In a log of sessions, a recent user's games do all double.
+    if not comparison.new.sessions:
+        settled = judged & (old.hours >= SETTLED_HOURS)
+        doubled = settled & (comparison.hours_now >= 2 * comparison.aging * old.hours)
+        plays = old.per_user(settled)
+        users = (plays >= MIN_USER_PLAYS) & (old.per_user(doubled) >= NEARLY_ALL * plays)
+        if users.sum() >= MIN_USERS:
+            leapt |= doubled & users[old.user]
     return Inflation("leap", leapt, share(leapt, judged), int(judged.sum()))
 
 
@@ -100,7 +120,8 @@ def _inflation(
     old = comparison.old
     pairs = np.zeros(len(judged), bool)
     pairs[in_titles] = True
-    pairs[elsewhere] = len(pd.unique(old.user[elsewhere])) >= MIN_USERS or pairs[elsewhere]
+    if len(pd.unique(old.user[elsewhere])) >= MIN_USERS:
+        pairs[elsewhere] = True
     whole_titles = len(pd.unique(old.game[in_titles]))
     return Inflation(kind, pairs, share(pairs, judged), int(judged.sum()), whole_titles)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from steamrec_dagster.validation.export.measures.comparison import Comparison
 from steamrec_dagster.validation.export.measures.snapshot import Snapshot
 from steamrec_dagster.validation.export.measures.statistics import TOLERATED_COUNT, Mask, share
 
@@ -41,6 +42,16 @@ def find_pattern(log: Snapshot, affected: Mask, among: Mask) -> str | None:
         if _whole_group(hit, groups):
             return f"all those with one {kind}"
     return None
+
+
+def cut_to_one_size(comparison: Comparison, lost: Mask) -> bool:
+    """Whether most libraries that shrank are now exactly as large as the largest, as after a page size."""
+    old = comparison.old
+    stayed = comparison.user_now >= 0
+    sizes = comparison.new.library_sizes[comparison.user_now]
+    shrunk = stayed & (sizes < old.library_sizes) & (old.per_user(lost) > 0)
+    at_largest = shrunk & (sizes == sizes[stayed].max(initial=0))
+    return bool(at_largest.sum() >= MIN_LARGEST_LIBRARIES and share(at_largest, shrunk) > 1 / 2)
 
 
 def _is_significant(hit: Mask, count: int, places: int) -> bool:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.pairs import some_users, with_hours
+from benchmarks.pairs import add, some_users, with_hours
 from steamrec_dagster.data.events import clean_rows, events_from_frame
 from steamrec_dagster.data.interactions import to_interactions
 from steamrec_dagster.sources.options import ReadOptions
@@ -98,3 +98,8 @@ def test_a_log_of_sessions_may_grow_from_its_first_day(pairs, minutes, rng):
 
 def test_round_amounts_of_play_in_every_game_pass(grid, rng):
     assert failed(grid.assign(hours=grid["hours"] + rng.integers(1, 4, len(grid))), grid) == {}
+
+
+def test_identical_accounts_may_play_on_identically(grid):
+    log = add(grid, np.arange(50), "F", 10)
+    assert failed(with_hours(log, log["game"] == "F", 25), log) == {}

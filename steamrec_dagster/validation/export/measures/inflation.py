@@ -13,6 +13,7 @@ import pandas as pd
 from steamrec_dagster.validation.export.measures.comparison import ROUNDING, Comparison
 from steamrec_dagster.validation.export.measures.statistics import (
     MIN_GROUP_SIZE,
+    TOLERATED_COUNT,
     Mask,
     share,
     without_largest_groups,
@@ -119,6 +120,9 @@ def _inflation(
 ) -> Inflation:
     old = comparison.old
     pairs = np.zeros(len(judged), bool)
+    # Identical accounts grow identically, so a title counts only if its plays differed before.
+    lengths = pd.Series(old.hours[in_titles]).groupby(old.game[in_titles]).transform("nunique")
+    in_titles = in_titles[lengths > TOLERATED_COUNT]
     pairs[in_titles] = True
     if len(pd.unique(old.user[elsewhere])) >= MIN_USERS:
         pairs[elsewhere] = True

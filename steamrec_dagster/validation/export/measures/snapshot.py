@@ -34,7 +34,8 @@ class Snapshot:
         self.titles = pd.Index(pairs["game"].iloc[any_pair].astype("str"))
 
         self.has_hours = bool(pairs["hours"].notna().any())
-        self.hours: np.ndarray = pairs["hours"].fillna(0).to_numpy()
+        hours = pairs["hours"]
+        self.hours: np.ndarray = (hours.fillna(0) if hours.hasnans else hours).to_numpy()
         self.played: Mask = self.hours > 0
         self.bought: Mask = pairs["bought"].to_numpy()
         self.liked: Mask = pairs["liked"].to_numpy()

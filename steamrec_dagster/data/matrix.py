@@ -10,20 +10,30 @@ from scipy import sparse
 
 from steamrec_dagster.data.draws import hash_ids
 from steamrec_dagster.data.indexes import cohorts
-from steamrec_dagster.data.stars import StarScale, liked_hours
+from steamrec_dagster.data.stars import MIDDLE_STARS, StarScale, liked_hours
+
+
+OWNED = 0
+WISHLIST = 1
+NOT_INTERESTED = 2
+UNDATED = 0.0
+LATEST = 1.0
 
 
 @dataclass(frozen=True)
 class InteractionMatrix:
-    """A users × games table in compressed rows: user `u` owns `games[indptr[u]:indptr[u + 1]]`.
+    """A users × games table in compressed rows: user `u` has `games[indptr[u]:indptr[u + 1]]`.
 
-    A pair is one user and one game that they own.
+    A pair is one user and one game of theirs. Its time is the share of the log that is no newer than it, so
+    a log that spans ten years and one that spans ten minutes have the same scale.
     """
 
     indptr: np.ndarray  # (users + 1,)
     games: np.ndarray  # (pairs,)
     hours: np.ndarray  # (pairs,) 0 where a game is only owned
     stars: np.ndarray  # (pairs,) 0 where a game is only owned
+    relations: np.ndarray  # (pairs,) `OWNED`, `WISHLIST` or `NOT_INTERESTED`
+    times: np.ndarray  # (pairs,) from `UNDATED`, which is before all others, to `LATEST`
     cohort: np.ndarray  # (users,) from 0, the oldest account, to 1; NaN for someone who is not in the log
     user_keys: np.ndarray  # (users,) the hash of each id, for `draws`
     game_keys: np.ndarray  # (games,)
@@ -33,11 +43,14 @@ class InteractionMatrix:
         """From `INTERACTIONS`, whose category codes number the users and the games."""
         users = ratings["user_id"].cat
         games = ratings["game_id"].cat
+        hours = liked_hours(ratings)
         return cls(
             indptr=_indptr(np.bincount(users.codes, minlength=len(users.categories))),
             games=games.codes.to_numpy(np.int32),
-            hours=liked_hours(ratings),
-            stars=ratings["stars"].to_numpy(np.int8, na_value=0),
+            hours=hours,
+            stars=np.where(hours > 0, ratings["stars"].to_numpy(np.int8, na_value=MIDDLE_STARS), np.int8(0)),
+            relations=_relations(ratings),
+            times=_times(ratings["first_seen"]),
             cohort=cohorts(users.categories).astype(np.float32),
             user_keys=hash_ids(users.categories),
             game_keys=hash_ids(games.categories),
@@ -51,6 +64,8 @@ class InteractionMatrix:
             games=np.zeros(0, np.int32),
             hours=np.zeros(0, np.float32),
             stars=np.zeros(0, np.int8),
+            relations=np.zeros(0, np.int8),
+            times=np.zeros(0, np.float32),
             cohort=np.full(1, np.nan, np.float32),
             user_keys=np.zeros(1, np.uint64),
             game_keys=np.zeros(n_games, np.uint64),
@@ -64,6 +79,7 @@ class InteractionMatrix:
             indptr=_indptr(np.array([len(games)])),
             games=games.astype(np.int32),
             hours=hours,
+            relations=np.full(len(games), OWNED, np.int8),
         )
         return library.as_new_users(scale)
 
@@ -98,6 +114,20 @@ class InteractionMatrix:
     def players(self) -> np.ndarray:
         """(games,) How many users played each game."""
         return self.per_game(self.played)
+
+    @property
+    def is_dated(self) -> bool:
+        return bool((self.times > UNDATED).any())
+
+    @property
+    def taste(self) -> Self:
+        """What models learn and score from: owned games and the wish list."""
+        return self.keep(self.relations != NOT_INTERESTED)
+
+    @property
+    def excluded(self) -> Self:
+        """What must never be listed: owned games, and those that the user is not interested in."""
+        return self.keep(self.relations != WISHLIST)
 
     @property
     def pair_keys(self) -> np.ndarray:
@@ -138,6 +168,8 @@ class InteractionMatrix:
 
     def keep(self, pairs: np.ndarray) -> Self:
         """The same users with only the marked pairs."""
+        if pairs.all():
+            return self
         sizes = np.bincount(self.users[pairs], minlength=len(self))
         return self._with_pairs(_indptr(sizes), pairs)
 
@@ -148,17 +180,50 @@ class InteractionMatrix:
         """With stars that owe nothing to pairs that were taken away."""
         return replace(self, stars=self.star_scale().stars(self.games, self.hours))
 
+    def without_account_age(self) -> Self:
+        return replace(self, cohort=np.full(len(self), np.nan, np.float32))
+
+    def without_dates(self) -> Self:
+        return replace(self, times=np.full(len(self.games), UNDATED, np.float32))
+
     def as_new_users(self, scale: StarScale) -> Self:
-        """With no account age. A game with NaN for hours was only named, and counts as well liked."""
+        """With no account age, and with every game as a present interest.
+
+        A game with NaN for hours was only named, and counts as well liked.
+        """
         hours = np.where(np.isnan(self.hours), scale.four_star_hours(self.games), self.hours)
-        hours = hours.astype(np.float32)
-        cohort = np.full(len(self), np.nan, np.float32)
-        return replace(self, hours=hours, stars=scale.stars(self.games, hours), cohort=cohort)
+        return replace(
+            self.without_account_age(),
+            hours=hours.astype(np.float32),
+            stars=scale.stars(self.games, hours.astype(np.float32)),
+            times=np.full(len(self.games), LATEST, np.float32),
+        )
 
     def _with_pairs(self, indptr: np.ndarray, pairs: np.ndarray) -> Self:
         return replace(
-            self, indptr=indptr, games=self.games[pairs], hours=self.hours[pairs], stars=self.stars[pairs]
+            self,
+            indptr=indptr,
+            games=self.games[pairs],
+            hours=self.hours[pairs],
+            stars=self.stars[pairs],
+            relations=self.relations[pairs],
+            times=self.times[pairs],
         )
+
+
+def _relations(ratings: pd.DataFrame) -> np.ndarray:
+    relations = np.full(len(ratings), OWNED, np.int8)
+    relations[ratings["relation"] == "wishlist"] = WISHLIST
+    relations[ratings["relation"] == "not_interested"] = NOT_INTERESTED
+    return relations
+
+
+def _times(first_seen: pd.Series) -> np.ndarray:
+    is_dated = first_seen.notna().to_numpy()
+    times = np.full(len(first_seen), UNDATED, np.float32)
+    ranks = first_seen[is_dated].rank(method="max") + (~is_dated).sum()
+    times[is_dated] = ranks / len(first_seen)
+    return times
 
 
 def _indptr(sizes: np.ndarray) -> np.ndarray:

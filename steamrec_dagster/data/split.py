@@ -38,7 +38,7 @@ class Split:
 
 def split_interactions(ratings: pd.DataFrame, *, seed: int, max_users: int) -> Split:
     """The draws are keyed by id, so most of what was held out stays held out as the log grows."""
-    everyone = InteractionMatrix.from_ratings(ratings)
+    everyone = InteractionMatrix.from_ratings(ratings).taste
     sample = everyone.take(draws.sample(everyone.user_keys, max_users, seed, "split"))
     rest, test = hold_out(sample, draws.uniform(sample.pair_keys, seed, "test"), find_add_ons(sample))
     train, validation = hold_out(rest, draws.uniform(rest.pair_keys, seed, "validation"), find_add_ons(rest))

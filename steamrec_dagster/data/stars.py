@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from steamrec_dagster.data.identity import identify_games
+from steamrec_dagster.data.interactions import is_positive
 
 QUINTILES = [NormalDist().inv_cdf(share) for share in (0.2, 0.4, 0.6, 0.8)]
 FOURTH_QUINTILE_MIDDLE = NormalDist().inv_cdf(0.7)
+MIDDLE_STARS = 3
+HOURS_IF_NONE_KNOWN = 1.0  # Any value would do for a log without hours, since all pairs get the same.
 PRIOR_PLAYERS = 5
 MIN_DEVIATION = 1e-3  # For a log in which everyone has the same hours.
 
@@ -52,13 +55,18 @@ class StarScale:
 
 
 def liked_hours(pairs: pd.DataFrame) -> np.ndarray:
-    """The hours that speak for a game. After a negative review, it is only owned."""
-    return np.where(pairs["liked"], pairs["hours"], 0).astype(np.float32)
+    """The hours that speak for a game: 0 unless it is a positive example, and typical where unknown."""
+    hours = pairs["hours"].where(is_positive(pairs), 0)
+    if hours.hasnans:
+        known = hours[hours > 0]
+        hours = hours.fillna(known.median() if len(known) else HOURS_IF_NONE_KNOWN)
+    return hours.to_numpy(np.float32)
 
 
 def add_stars(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Only a positive example with known hours has stars."""
     games = pairs["game_id"].cat.codes.to_numpy()
-    hours = liked_hours(pairs)
+    hours = np.where(pairs["hours"].isna(), 0, liked_hours(pairs))
     stars = StarScale.fit(games, hours, len(pairs["game_id"].cat.categories)).stars(games, hours)
     return pairs.assign(stars=pd.arrays.IntegerArray(stars, mask=stars == 0))
 

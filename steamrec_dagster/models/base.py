@@ -36,6 +36,9 @@ class Model(ABC):
     max_trials: ClassVar[int] = 12
     """How many configs tuning may try."""
 
+    uses_account_age: ClassVar[bool] = False
+    """Whether `score` reads the users' `cohort`. Reasons then tell its part from the library's."""
+
     config: ModelConfig
     candidates: CandidateFilter
     losses: list[float]

@@ -7,8 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 from scipy import sparse
 
 from steamrec_dagster.data.matrix import InteractionMatrix
-
-MIDDLE_STARS = 3
+from steamrec_dagster.data.stars import MIDDLE_STARS
 
 
 def tunable(default: float, *, step: float, **options: Any) -> Any:

@@ -84,6 +84,7 @@ class Factorization(Model):
 
     family = "factorization"
     max_trials = 3
+    uses_account_age = True
     config: FactorizationConfig
 
     head: np.ndarray  # (head,) the numbers of the games that it can score

@@ -28,7 +28,7 @@ class TrainingData:
 
     @classmethod
     def from_tables(cls, ratings: pd.DataFrame, games: pd.DataFrame, settings: PipelineConfig) -> Self:
-        return cls(InteractionMatrix.from_ratings(ratings), games, settings, is_whole_log=True)
+        return cls(InteractionMatrix.from_ratings(ratings).taste, games, settings, is_whole_log=True)
 
     @property
     def seed(self) -> int:

@@ -67,7 +67,7 @@ class FirstStage:
 
     def shortlist(self, interactions: InteractionMatrix, games: np.ndarray) -> Shortlist:
         """The best of `games` that each user does not own."""
-        ease = mask_excluded(self.ease.score(interactions, games), games, interactions)
+        ease = mask_excluded(self.ease.score(interactions, games), games, interactions.excluded)
         log_probability = self.factorization.score(interactions, games)
         scores = self._blend(ease, log_probability)
         # Adding the negative scores keeps out what is excluded, since that is minus infinity.

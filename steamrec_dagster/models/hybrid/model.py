@@ -30,6 +30,7 @@ class Hybrid(Model):
     family = "hybrid"
     schema_version = 1 + Ease.schema_version + Factorization.schema_version  # It holds their arrays.
     needs = ("ease", "factorization", "content")
+    uses_account_age = True
     config: HybridConfig
 
     first_stage: FirstStage

@@ -18,6 +18,7 @@ WISHLIST = 1
 NOT_INTERESTED = 2
 UNDATED = 0.0
 LATEST = 1.0
+MAX_TRAINING_LIBRARY = 1_000
 
 
 @dataclass(frozen=True)
@@ -119,10 +120,31 @@ class InteractionMatrix:
     def is_dated(self) -> bool:
         return bool((self.times > UNDATED).any())
 
+    @cached_property
+    def now(self) -> float:
+        """The time of the latest pair."""
+        return float(self.times.max(initial=UNDATED))
+
+    def freshness(self, half_life: float) -> np.ndarray:
+        """(pairs,) 1 for the latest pairs, and half as much for each `half_life` before them."""
+        return np.asarray(np.exp2((self.times - self.now) / half_life))
+
     @property
     def taste(self) -> Self:
         """What models learn and score from: owned games and the wish list."""
         return self.keep(self.relations != NOT_INTERESTED)
+
+    def for_training(self) -> Self:
+        """The `taste`, with each library cut down to its most played games.
+
+        Counting what is owned together costs the square of a library, and some accounts own 30,000 games.
+        """
+        taste = self.taste
+        is_large = (taste.sizes > MAX_TRAINING_LIBRARY)[taste.users]
+        large = taste.keep(is_large)
+        kept = ~is_large
+        kept[is_large] = large.rank_in_library(-large.hours, -taste.owners[large.games]) < MAX_TRAINING_LIBRARY
+        return taste.keep(kept)
 
     @property
     def excluded(self) -> Self:
@@ -143,12 +165,18 @@ class InteractionMatrix:
         """(users,) The sum of a value that each pair has."""
         return np.bincount(self.users, values, len(self)).astype(np.float32)
 
-    def rank_in_library(self, values: np.ndarray) -> np.ndarray:
-        """(pairs,) The rank of each pair's value among its user's, from 0 for the lowest."""
-        order = np.lexsort((values, self.users))
+    def rank_in_library(self, *values: np.ndarray) -> np.ndarray:
+        """(pairs,) Each pair's rank among its user's, from 0 for the lowest. Later values break ties."""
+        order = np.lexsort((*reversed(values), self.users))
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(len(order)) - self.indptr[self.users]
         return ranks
+
+    def max_per_user(self, values: np.ndarray) -> np.ndarray:
+        """(users,) The largest of a value that each pair has, or 0."""
+        largest = np.zeros(len(self), np.float32)
+        np.maximum.at(largest, self.users, values)
+        return largest
 
     def matrix(self, values: np.ndarray | None = None) -> sparse.csr_array:
         """(users, games) With one value for each pair; by default, 1."""

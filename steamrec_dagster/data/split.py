@@ -1,5 +1,6 @@
-"""Holding out games by user, so that a model can be asked to find them again."""
+"""Holding out games, so that a model can be asked to find them: the latest ones, or else some at random."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,13 @@ from scipy import sparse
 
 from steamrec_dagster.data import draws
 from steamrec_dagster.data.cooccurrence import find_add_ons
-from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.matrix import UNDATED, InteractionMatrix
 
 HELD_OUT_SHARE = 0.2
 MIN_PLAYED = 2  # One game to hold out, and one to recommend from.
+HORIZONS = (0.05, 0.1, 0.15, 0.2)  # The latest share of the log is held out. A thin log needs a longer one.
+AMPLE_USERS = 1_000
+MIN_USERS_FOR_TIME = 100
 
 
 @dataclass(frozen=True)
@@ -25,24 +29,75 @@ class Holdout:
     hidden: InteractionMatrix
     """Add-ons that would give the ground truth away. They are neither history, nor hits, nor misses."""
 
+    def take(self, users: np.ndarray) -> "Holdout":
+        return Holdout(self.history.take(users), self.ground_truth.take(users), self.hidden.take(users))
+
 
 @dataclass(frozen=True)
 class Split:
     train: InteractionMatrix
     validation: Holdout
     test: Holdout
-    """Its history holds training and validation games. No model is fitted to the latter."""
+    """At random, its history holds validation games too. By time, it has other users than validation."""
     users: int
     """How many users the log has. `train` holds fewer if they were sampled."""
+    cutoff: str | None = None
+    """For a split by time, the moment from which rows are held out, in ISO format."""
 
 
 def split_interactions(ratings: pd.DataFrame, *, seed: int, max_users: int) -> Split:
-    """The draws are keyed by id, so most of what was held out stays held out as the log grows."""
-    everyone = InteractionMatrix.from_ratings(ratings).taste
-    sample = everyone.take(draws.sample(everyone.user_keys, max_users, seed, "split"))
+    """By time where enough users have dated games. Otherwise at random, and then no model sees a date.
+
+    The draws are keyed by id, so most of what was held out stays held out as the log grows.
+    """
+    everyone = InteractionMatrix.from_ratings(ratings)
+    sample = sample_users(everyone.for_training(), max_users, seed)
+    if (cutoff := find_cutoff(sample)) is not None:
+        past, future = hold_out_from(sample, cutoff)
+        is_test = draws.uniform(future.history.user_keys, seed, "test") < 1 / 2
+        moment = ratings["first_seen"][everyone.times >= cutoff].min().isoformat()
+        validation = future.take(np.flatnonzero(~is_test))
+        return Split(past, validation, future.take(np.flatnonzero(is_test)), len(everyone), moment)
+
+    sample = sample.without_dates()
     rest, test = hold_out(sample, draws.uniform(sample.pair_keys, seed, "test"), find_add_ons(sample))
     train, validation = hold_out(rest, draws.uniform(rest.pair_keys, seed, "validation"), find_add_ons(rest))
     return Split(train, validation, test, len(everyone))
+
+
+def sample_users(interactions: InteractionMatrix, max_users: int, seed: int) -> InteractionMatrix:
+    return interactions.take(draws.sample(interactions.user_keys, max_users, seed, "split"))
+
+
+def find_cutoff(
+    interactions: InteractionMatrix, ample: int = AMPLE_USERS, least: int = MIN_USERS_FOR_TIME
+) -> float | None:
+    """The time from which to hold out, so that `ample` users can be evaluated, or as many as may be.
+
+    About half of the dated pairs stay before it, at the least, and pairs of one time stay together.
+    None if that leaves fewer than `least` users to evaluate.
+    """
+    times = np.sort(interactions.times[interactions.times > UNDATED])
+    if not len(times) or times[0] == times[-1]:
+        return None
+    earliest = max(times[len(times) // 2], times[times > times[0]][0])
+    for horizon in HORIZONS:
+        held_out = min(math.ceil(horizon * len(interactions.times)), len(times))
+        cutoff = float(max(times[-held_out], earliest))
+        users = len(hold_out_from(interactions, cutoff)[1].history)
+        if users >= ample:
+            break
+    return cutoff if users >= least else None
+
+
+def hold_out_from(interactions: InteractionMatrix, cutoff: float) -> tuple[InteractionMatrix, Holdout]:
+    """Returns the past, and as a holdout the games that known users played next, of those played by then."""
+    is_future = interactions.times >= cutoff
+    past = interactions.keep(~is_future).with_refitted_stars()
+    future = interactions.keep(is_future & interactions.played & (past.players > 0)[interactions.games])
+    nothing = future.keep(np.zeros(len(future.games), bool))
+    holdout = Holdout(past, future, nothing).take(np.flatnonzero((past.sizes > 0) & (future.sizes > 0)))
+    return past.take(np.flatnonzero(past.sizes)), holdout
 
 
 def hold_out(

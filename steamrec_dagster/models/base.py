@@ -36,6 +36,10 @@ class Model(ABC):
     max_trials: ClassVar[int] = 12
     """How many configs tuning may try."""
 
+    is_baseline: ClassVar[bool] = False
+    """A baseline is there to be beaten, and is never published."""
+    uses_dates: ClassVar[bool] = False
+    """Whether it learns from the pairs' `times`, where the log has them."""
     uses_account_age: ClassVar[bool] = False
     """Whether `score` reads the users' `cohort`. Reasons then tell its part from the library's."""
 
@@ -43,8 +47,13 @@ class Model(ABC):
     candidates: CandidateFilter
     losses: list[float]
     """The mean loss of each epoch, for a model that is trained by gradient descent."""
+    warm_start: dict[str, np.ndarray]
+    """Weights that hold for newer data too. `_fit` may use them, and leave its own for the next fit."""
 
-    def __init__(self, config: ModelConfig | None = None) -> None:
+    def __init__(
+        self, config: ModelConfig | None = None, warm_start: dict[str, np.ndarray] | None = None
+    ) -> None:
+        self.warm_start = warm_start or {}
         self.config = config or self.config_class()()
         self.losses = []
 

@@ -126,7 +126,7 @@ class Champion:
 
 def _item_model_inside(model: Model) -> Ease | None:
     if isinstance(model, Hybrid):
-        return model.first_stage.ease
+        return model.ease
     return model if isinstance(model, Ease) else None
 
 

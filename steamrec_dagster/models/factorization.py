@@ -140,9 +140,9 @@ class Factorization(Model):
         width = self.config.embedding_size
         keys = data.interactions.game_keys
         return {
-            "owned": _random_embeddings(keys, width, data.seed, "owned"),
+            "owned": random_embeddings(keys, width, data.seed, "owned"),
             "cohorts": np.zeros((self.config.cohorts, width), np.float32),
-            "games": _random_embeddings(keys[self.head], width, data.seed, "games"),
+            "games": random_embeddings(keys[self.head], width, data.seed, "games"),
             "bias": np.log(data.interactions.players[self.head] + PRIOR_PLAYERS),
         }
 
@@ -172,7 +172,7 @@ def hide_cohorts(interactions: InteractionMatrix, share: float, *seed: int) -> I
     return replace(interactions, cohort=np.where(is_new, np.nan, interactions.cohort))
 
 
-def _random_embeddings(keys: np.ndarray, width: int, *seed: int | str) -> np.ndarray:
+def random_embeddings(keys: np.ndarray, width: int, *seed: int | str) -> np.ndarray:
     """(keys, width) Each game starts from the same point, whichever other games there are."""
     columns = [draws.uniform(keys, *seed, column) for column in range(width)]
     return np.asarray((2 * np.stack(columns, axis=1) - 1) * INITIAL_RANGE, np.float32)

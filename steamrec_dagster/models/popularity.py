@@ -14,6 +14,7 @@ class Popularity(Model):
     """The most played games, for everyone. Every other model must beat it, and it is never published."""
 
     family = "popularity"
+    is_baseline = True
 
     scores: np.ndarray  # (games,)
 
@@ -30,11 +31,11 @@ class Popularity(Model):
         self.scores = state["scores"]
 
 
-def chart_scores(counts: np.ndarray) -> np.ndarray:
-    """(games,) From 1 for the largest count down towards 0, with no ties.
+def chart_scores(*counts: np.ndarray) -> np.ndarray:
+    """(games,) From 1 for the largest count down towards 0, with no ties. Later counts break them first.
 
     Ties that were settled in each user's list would pass for personal taste.
     """
-    order = np.argsort(-counts, kind="stable")
+    order = np.lexsort([-values for values in reversed(counts)])
     positions = np.argsort(order)
-    return (1 - positions / len(counts)).astype(np.float32)
+    return (1 - positions / len(order)).astype(np.float32)

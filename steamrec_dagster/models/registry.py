@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Family = TypeVar("Family", bound="type[Model]")
 
-BUILT_IN_MODULES = ("popularity", "content", "user_knn", "item_knn", "ease", "factorization", "hybrid.model")
+BUILT_IN_MODULES = ("popularity", "trending", "content", "user_knn", "item_knn", "ease", "factorization", "hybrid.model")
 RESERVED_NAMES = ("incumbent", "textbook")  # The leaderboard and the asset graph use these already.
 
 _families: dict[str, "type[Model]"] = {}

@@ -1,5 +1,6 @@
 """All that a model may learn from."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,11 +11,13 @@ from scipy import sparse
 
 from steamrec_dagster.data.cooccurrence import find_add_ons
 from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.split import find_cutoff, sample_users
 from steamrec_dagster.models.candidates import CandidateFilter
 from steamrec_dagster.settings import PipelineConfig
 
 HEAD_SHARE = 0.98
 MIN_HEAD_GAMES = 1_000
+MAX_WEIGHTS_PER_PAIR = 100  # In a wide, thin log, more dense weights cost much and learn nothing.
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,11 @@ class TrainingData:
 
     @classmethod
     def from_tables(cls, ratings: pd.DataFrame, games: pd.DataFrame, settings: PipelineConfig) -> Self:
-        return cls(InteractionMatrix.from_ratings(ratings).taste, games, settings, is_whole_log=True)
+        """The whole log. It keeps its dates only if they are enough to evaluate a model by time."""
+        interactions = InteractionMatrix.from_ratings(ratings).for_training()
+        if find_cutoff(sample_users(interactions, settings.max_split_users, settings.seed)) is None:
+            interactions = interactions.without_dates()
+        return cls(interactions, games, settings, is_whole_log=True)
 
     @property
     def seed(self) -> int:
@@ -52,5 +59,6 @@ class TrainingData:
         commonest = np.argsort(-counts, kind="stable")
         running_total = np.cumsum(counts[commonest], dtype=float)
         needed = int(np.searchsorted(running_total, HEAD_SHARE * counts.sum(dtype=float))) + 1
-        size = min(max(needed, MIN_HEAD_GAMES), self.settings.max_head_games)
+        supported = math.isqrt(MAX_WEIGHTS_PER_PAIR * len(self.interactions.games))
+        size = min(max(min(needed, supported), MIN_HEAD_GAMES), self.settings.max_head_games)
         return np.sort(commonest[:size])

@@ -7,6 +7,7 @@ from steamrec_dagster.models.content import ContentConfig
 from steamrec_dagster.models.ease import EaseConfig
 from steamrec_dagster.models.factorization import FactorizationConfig
 from steamrec_dagster.models.gradient_descent import TrainingSchedule
+from steamrec_dagster.models.trending import TrendingConfig
 
 
 class FeatureConfig(Config):
@@ -32,6 +33,33 @@ class FeatureConfig(Config):
     """The same, as a share of the user's best score."""
 
 
+class TimelineConfig(Config):
+    """The constants of the features that need dates. Times are shares of the log."""
+
+    trend_half_lives: tuple[PositiveFloat, ...] = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
+    """Each game's share of new players is measured at each of these."""
+    link_half_life: PositiveFloat = 0.1
+    """How fast a pair fades in the links that are about the present."""
+    latest_games: PositiveFloat = 2
+    """In a user's latest taste, a game counts half as much as one this many places later."""
+    links: PositiveInt = 200
+    """How many links each game keeps in a random walk."""
+    follow_steps: PositiveInt = 4
+    """A game follows those that are at most this many places before it in a library."""
+    embedding_size: PositiveInt = 48
+    """The rank of the singular value decomposition."""
+    min_count: PositiveFloat = 0.2
+    """Added to a count of players before its log is taken."""
+    min_time: PositiveFloat = 0.001
+    """Added to a span of time before its log is taken."""
+    min_link: PositiveFloat = 1e-4
+    """Added to the strength of a link before its log is taken."""
+    min_walk: PositiveFloat = 0.003
+    """In the first stage's score, the strength of a link that every game has."""
+    trend_weight: PositiveFloat = 1.0
+    """The weight of the trend in the first stage's score."""
+
+
 class RerankerConfig(Config):
     hidden_sizes: tuple[PositiveInt, ...] = (64, 32)
     """The widths of the hidden layers."""
@@ -47,6 +75,8 @@ class HybridConfig(ModelConfig):
     factorization: FactorizationConfig = FactorizationConfig()
     content: ContentConfig = ContentConfig()
     features: FeatureConfig = FeatureConfig()
+    trending: TrendingConfig = TrendingConfig()
+    timeline: TimelineConfig = TimelineConfig()
     reranker: RerankerConfig = RerankerConfig()
 
     shortlist_size: PositiveInt = 100
@@ -57,9 +87,13 @@ class HybridConfig(ModelConfig):
     """The re-ranker learns from about this many shortlists."""
     min_examples: PositiveInt = 100
     """With fewer, there is no re-ranker, and the first stage ranks alone."""
+    min_dated_examples: PositiveInt = 4_000
+    """A mostly undated log with fewer examples from cut-offs also gets some from random holdouts."""
     max_holdouts: PositiveInt = 4
     """How many times the training data may be held out to gather the examples."""
     max_trial_holdouts: PositiveInt = 2
     """The same for a model that is only measured. It scores about 0.002 lower, in half the time."""
+    max_cutoffs: PositiveInt = 6
+    """With dates, how many earlier cut-offs the examples may come from."""
     new_user_share: float = Field(0.1, ge=0, le=1)
     """The share of examples whose account age is hidden, so that new users are served too."""

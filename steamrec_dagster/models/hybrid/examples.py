@@ -1,11 +1,14 @@
 """What the re-ranker learns from.
 
 It must learn from scores for games that the first stage has not seen. So the training data is held out
-again, a few times, and the first stage is fitted to each remainder.
+again, a few times, and the first stage is fitted to each remainder. With dates, each holdout is what came
+after an earlier cut-off, so every feature is computed from what was known by then.
 """
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import torch
@@ -13,46 +16,78 @@ from scipy import sparse
 
 from steamrec_dagster.data import draws
 from steamrec_dagster.data.matrix import InteractionMatrix
-from steamrec_dagster.data.split import MIN_PLAYED, hold_out
+from steamrec_dagster.data.split import MIN_PLAYED, Holdout, find_cutoff, hold_out, hold_out_from
 from steamrec_dagster.models.base import TrainingData
 from steamrec_dagster.models.factorization import hide_cohorts
 from steamrec_dagster.models.hybrid.config import HybridConfig
-from steamrec_dagster.models.hybrid.first_stage import FirstStage
+from steamrec_dagster.models.hybrid.first_stage import FirstStage, parts_for
 from steamrec_dagster.models.hybrid.reranker import Examples
 from steamrec_dagster.models.ranking import in_blocks
 from steamrec_dagster.models.tensors import to_dense
 from steamrec_dagster.parallel import parallel_map
 
 
-def gather_examples(config: HybridConfig, data: TrainingData, resembles: sparse.csr_array) -> Examples | None:
+Fold = tuple[InteractionMatrix, Holdout]
+"""What the first stage is fitted to, and what it is then asked for."""
+FitFirstStage = Callable[[TrainingData], FirstStage]
+
+
+def gather_examples(config: HybridConfig, data: TrainingData, fit: FitFirstStage) -> Examples | None:
     """None where there are too few to learn from."""
-    interactions = data.interactions
-    eligible = np.flatnonzero(interactions.per_user(interactions.played) >= MIN_PLAYED)
-    if len(eligible) < config.min_examples:
+    folds = list(_folds_by_time(config, data))
+    if "library" in parts_for(data.interactions):
+        folds = folds[: _max_holdouts(config, data)]
+        if sum(len(holdout.history) for _, holdout in folds) < config.min_dated_examples:
+            folds += islice(_random_folds(config, data), max(_max_holdouts(config, data) - len(folds), 1))
+    if sum(len(holdout.history) for _, holdout in folds) < config.min_examples:
         return None
-    most = config.max_holdouts if data.is_whole_log else config.max_trial_holdouts
-    folds = range(min(most, math.ceil(config.examples / len(eligible))))
-    per_fold = parallel_map(_examples_of_fold, folds, eligible, config, data, resembles)
+    per_fold = parallel_map(_examples_of_fold, enumerate(folds), config, data, fit)
     examples = Examples.concat([block for blocks in per_fold for block in blocks])
     return examples if len(examples.keys) >= config.min_examples else None
 
 
+def _max_holdouts(config: HybridConfig, data: TrainingData) -> int:
+    return config.max_holdouts if data.is_whole_log else config.max_trial_holdouts
+
+
+def _folds_by_time(config: HybridConfig, data: TrainingData) -> Iterator[Fold]:
+    """The latest first."""
+    past = data.interactions
+    users_per_fold = config.examples // config.max_cutoffs
+    for _ in range(config.max_cutoffs):
+        cutoff = find_cutoff(past, ample=config.min_examples, least=1)
+        if cutoff is None:
+            return
+        past, holdout = hold_out_from(past, cutoff)
+        yield past, holdout.take(draws.sample(holdout.history.user_keys, users_per_fold, data.seed, "fold"))
+
+
+def _random_folds(config: HybridConfig, data: TrainingData) -> Iterator[Fold]:
+    """As many as it takes to gather the examples. They have no dates: what they hold out is not the future."""
+    interactions = data.interactions.without_dates()
+    eligible = np.flatnonzero(interactions.per_user(interactions.played) >= MIN_PLAYED)
+    if len(eligible) < config.min_examples:
+        return
+    for fold in range(math.ceil(config.examples / len(eligible))):
+        sample = draws.sample(interactions.user_keys[eligible], config.examples, data.seed, "fold", fold)
+        priority = draws.uniform(interactions.pair_keys, data.seed, "fold", fold)
+        yield hold_out(interactions, priority, data.add_ons, eligible[sample])
+
+
 def _examples_of_fold(
-    fold: int, eligible: np.ndarray, config: HybridConfig, data: TrainingData, resembles: sparse.csr_array
+    numbered: tuple[int, Fold], config: HybridConfig, data: TrainingData, fit: FitFirstStage
 ) -> list[Examples]:
-    interactions = data.interactions
-    users = eligible[draws.sample(interactions.user_keys[eligible], config.examples, data.seed, "fold", fold)]
-    priority = draws.uniform(interactions.pair_keys, data.seed, "fold", fold)
-    rest, holdout = hold_out(interactions, priority, data.add_ons, users)
-    first_stage = FirstStage.fit(config, replace(data, interactions=rest), resembles)
-    history = hide_cohorts(holdout.history, config.new_user_share, data.seed, fold)
-    blocks = in_blocks(first_stage.ease.candidates, history, holdout.ground_truth, holdout.hidden)
-    return list(parallel_map(_examples_of_block, blocks, first_stage, fold))
+    number, (rest, holdout) = numbered
+    data = replace(data, interactions=rest)
+    history = hide_cohorts(holdout.history, config.new_user_share, data.seed, number)
+    blocks = in_blocks(data.candidates, history, holdout.ground_truth, holdout.hidden)
+    return list(parallel_map(_examples_of_block, blocks, fit(data), data.candidates.games, number))
 
 
-def _examples_of_block(block: list[InteractionMatrix], first_stage: FirstStage, fold: int) -> Examples:
+def _examples_of_block(
+    block: list[InteractionMatrix], first_stage: FirstStage, games: np.ndarray, fold: int
+) -> Examples:
     history, ground_truth, hidden = block
-    games = first_stage.ease.candidates.games
     shortlist = first_stage.shortlist(history, games)
     is_hidden = to_dense(hidden.matrix()[:, games]).gather(1, shortlist.columns) > 0
     eligible = shortlist.filled & ~is_hidden

@@ -34,12 +34,22 @@ class Pairs:
         """(users, shortlist) from (users, scored)."""
         return scores.gather(1, self.columns)
 
+    def gather(self, scores: sparse.csr_array, users: np.ndarray, reduce: str = "sum") -> torch.Tensor:
+        """(users, shortlist) from (rows, games) and the user of each row. A user's rows are reduced to one."""
+        n_users, length = self.columns.shape
+        scores = scores[:, self.scored_games]
+        user_of_entry = np.repeat(users.astype(np.int64), np.diff(scores.indptr))
+        # What is off the shortlist is gathered in one more column, which is dropped.
+        cells = to_tensor(user_of_entry * (length + 1) + self._places[user_of_entry, scores.indices])
+        totals = torch.zeros(n_users * (length + 1)).scatter_reduce_(0, cells, to_tensor(scores.data), reduce)
+        return totals.view(n_users, length + 1)[:, :length]
+
     def of_game(self, values: np.ndarray) -> torch.Tensor:
         """(users, shortlist) from a value for each game."""
         return to_tensor(values).take(self.games)
 
     @cached_property
-    def places(self) -> np.ndarray:
+    def _places(self) -> np.ndarray:
         """(users, scored) Each game's place on the shortlist, or one past the last if it is not on it."""
         n_users, length = self.columns.shape
         places = torch.full((n_users, len(self.scored_games)), length, dtype=torch.int16)
@@ -82,25 +92,19 @@ def score_features(scores: torch.Tensor, from_played: torch.Tensor, config: Feat
 def link_features(links: sparse.csr_array, pairs: Pairs) -> Features:
     """The strongest of the `links` from a user's games to each shortlisted game, their sum and their mean."""
     interactions = pairs.interactions
-    n_users, length = pairs.columns.shape
-    outgoing = links[interactions.games][:, pairs.scored_games]  # (owned pairs, scored)
-    users = np.repeat(interactions.users.astype(np.int64), np.diff(outgoing.indptr))
-    # Links to games off the shortlist are gathered in one more column, which is dropped.
-    cells = to_tensor(users * (length + 1) + pairs.places[users, outgoing.indices])
-
-    def aggregate(how: str) -> torch.Tensor:
-        totals = torch.zeros(n_users * (length + 1)).scatter_reduce_(0, cells, to_tensor(outgoing.data), how)
-        return totals.view(n_users, length + 1)[:, :length]
-
-    total = aggregate("sum")
-    sizes = _per_user(np.maximum(interactions.sizes, 1))
-    return {"max": aggregate("amax"), "log_sum": total.log1p(), "root_mean": (total / sizes).sqrt()}
+    outgoing = links[interactions.games]  # (owned pairs, games)
+    total = pairs.gather(outgoing, interactions.users)
+    return {
+        "max": pairs.gather(outgoing, interactions.users, "amax"),
+        "log_sum": total.log1p(),
+        "root_mean": (total / per_user(np.maximum(interactions.sizes, 1))).sqrt(),
+    }
 
 
 def game_features(statistics: dict[str, np.ndarray], pairs: Pairs) -> Features:
     names = ("log_players", "share_played", "log_hours", "log_library_size")
     features = {name: pairs.of_game(statistics[name]) for name in names}
-    features["library_size_gap"] = features["log_library_size"] - _per_user(
+    features["library_size_gap"] = features["log_library_size"] - per_user(
         np.log1p(pairs.interactions.sizes)
     )
     return features
@@ -111,11 +115,11 @@ def user_features(statistics: dict[str, np.ndarray], interactions: InteractionMa
     sizes = np.maximum(interactions.sizes, 1)
     popularity = interactions.per_user(statistics["log_players"][interactions.games])
     return {
-        "log_owned": _per_user(np.log1p(interactions.sizes)),
-        "log_played": _per_user(np.log1p(plays)),
-        "share_played": _per_user(plays / sizes),
-        "log_hours": _per_user(np.log1p(interactions.per_user(interactions.hours))),
-        "mean_popularity": _per_user(popularity / sizes),
+        "log_owned": per_user(np.log1p(interactions.sizes)),
+        "log_played": per_user(np.log1p(plays)),
+        "share_played": per_user(plays / sizes),
+        "log_hours": per_user(np.log1p(interactions.per_user(interactions.hours))),
+        "mean_popularity": per_user(popularity / sizes),
     }
 
 
@@ -123,7 +127,7 @@ def cohort_features(
     statistics: dict[str, np.ndarray], lift_tables: dict[str, np.ndarray], pairs: Pairs
 ) -> Features:
     """How each game does among accounts of the user's age. For a new user, what needs that age is 0."""
-    age = _per_user(pairs.interactions.cohort)
+    age = per_user(pairs.interactions.cohort)
     owners_age = pairs.of_game(statistics["cohort"])
     by_age = {"age": age, "age_gap": (age - owners_age).abs()}
     for name in sorted(lift_tables):
@@ -133,6 +137,6 @@ def cohort_features(
     return {"owners_age": owners_age, "is_new_user": is_new.float(), **known}
 
 
-def _per_user(values: np.ndarray) -> torch.Tensor:
+def per_user(values: np.ndarray) -> torch.Tensor:
     """(users, 1)"""
     return to_tensor(values.astype(np.float32))[:, None]

@@ -1,24 +1,35 @@
 """The first stage: a shortlist for each user, and the features of each game on it."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
 import torch
 from scipy import sparse
 
-from steamrec_dagster.data.cooccurrence import strongest_links
-from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.matrix import UNDATED, InteractionMatrix
 from steamrec_dagster.models.arrays import StateDict
 from steamrec_dagster.models.base import TrainingData
 from steamrec_dagster.models.candidates import CandidateFilter
-from steamrec_dagster.models.ease import Ease, EaseConfig
-from steamrec_dagster.models.factorization import Factorization
 from steamrec_dagster.models.hybrid import features
 from steamrec_dagster.models.hybrid.cohorts import lift_table
 from steamrec_dagster.models.hybrid.config import HybridConfig
+from steamrec_dagster.models.hybrid.library_models import LibraryModels
+from steamrec_dagster.models.hybrid.timeline import Timeline
 from steamrec_dagster.models.ranking import mask_excluded
-from steamrec_dagster.models.tensors import scale_columns
+
+Part = LibraryModels | Timeline
+PARTS: dict[str, type[Part]] = {"library": LibraryModels, "timeline": Timeline}
+MOSTLY_DATED = 0.5
+MIN_SCORE = -50.0  # Keeps the scores of excluded games finite.
+
+
+def parts_for(interactions: InteractionMatrix) -> list[str]:
+    """Where most pairs are dated, the library models add little, and fitting them at each cut-off is slow."""
+    if not interactions.is_dated:
+        return ["library"]
+    return ["timeline"] if (interactions.times > UNDATED).mean() > MOSTLY_DATED else ["library", "timeline"]
 
 
 @dataclass(frozen=True)
@@ -26,135 +37,74 @@ class Shortlist:
     all_scores: torch.Tensor  # (users, games asked for) the first stage's
     columns: torch.Tensor  # (users, shortlist) in `all_scores`
     filled: torch.Tensor  # (users, shortlist) false where too few games were left
-    features: torch.Tensor  # (users, shortlist, features)
+    features: torch.Tensor  # (users, shortlist, features) the first is the first stage's score
     feature_names: list[str]
 
 
 @dataclass(frozen=True)
 class FirstStage:
     config: HybridConfig
-    ease: Ease
-    bundle_ease: Ease
-    """Hardly regularised, so that it sees what is missing from a bundle."""
-    factorization: Factorization
-    leads_to: sparse.csr_array  # (games, games) the share of the row's owners who own the column
-    comes_with: sparse.csr_array  # (games, games) the share of the column's owners who own the row
+    parts: dict[str, Part]
     resembles: sparse.csr_array  # (games, games) by content
     statistics: dict[str, np.ndarray]  # (games,) each
     lift_tables: dict[str, np.ndarray]  # (cohorts, games) each
 
     @classmethod
-    def fit(cls, config: HybridConfig, data: TrainingData, resembles: sparse.csr_array) -> Self:
-        interactions = data.interactions
+    def fit(cls, config: HybridConfig, parts: list[str], resembles: sparse.csr_array, data: TrainingData) -> Self:
         options = config.features
-        owned = interactions.matrix()
-        share_of_owners = scale_columns(owned, 1 / (interactions.owners + options.link_shrinkage))
-        listable = data.candidates.listable
         return cls(
             config=config,
-            ease=Ease(config.ease).fit(data),
-            bundle_ease=Ease(_bundle_config(config)).fit(data),
-            factorization=Factorization(config.factorization).fit(data),
-            leads_to=strongest_links(share_of_owners, scale_columns(owned, listable), options.links),
-            comes_with=strongest_links(owned, scale_columns(share_of_owners, listable), options.links),
+            parts={name: PARTS[name].fit(config, data) for name in parts},
             resembles=resembles,
-            statistics=features.game_statistics(interactions),
+            statistics=features.game_statistics(data.interactions),
             lift_tables={
-                str(cohorts): lift_table(interactions, cohorts, options.cohort_bandwidth)
+                str(cohorts): lift_table(data.interactions, cohorts, options.cohort_bandwidth)
                 for cohorts in options.cohorts
             },
         )
 
     def shortlist(self, interactions: InteractionMatrix, games: np.ndarray) -> Shortlist:
-        """The best of `games` that each user does not own."""
-        ease = mask_excluded(self.ease.score(interactions, games), games, interactions.excluded)
-        log_probability = self.factorization.score(interactions, games)
-        scores = self._blend(ease, log_probability)
-        # Adding the negative scores keeps out what is excluded, since that is minus infinity.
-        top = (scores + ease.clamp(max=0)).topk(min(self.config.shortlist_size, len(games)))
+        """The best of `games` that each user does not own, by the sum of the parts' scores."""
+        scores = {name: part.score(interactions, games) for name, part in self.parts.items()}
+        total = reduce(torch.add, (named["total"] for named in scores.values()))
+        mask_excluded(total, games, interactions.excluded)
+        top = total.topk(min(self.config.shortlist_size, len(games)))
+        filled = top.values.isfinite()
+        total.clamp_(min=MIN_SCORE)
 
         pairs = features.Pairs(interactions, games, top.indices)
-        groups = self._features(pairs, pairs.pick(ease).nan_to_num(neginf=0), pairs.pick(log_probability))
-        named_features = {
-            f"{group}.{name}": values.expand_as(top.values)
-            for group, named in groups.items()
+        groups = self._shared_features(pairs, pairs.pick(total))
+        for name, part in self.parts.items():
+            groups |= part.features(pairs, scores[name])
+        named = {
+            f"{group}.{name}": values.expand_as(filled)
+            for group, group_features in groups.items()
             if group not in self.config.features.without
-            for name, values in named.items()
+            for name, values in group_features.items()
         }
-        stacked = torch.stack(list(named_features.values())).permute(1, 2, 0)
-        return Shortlist(scores, top.indices, top.values.isfinite(), stacked, list(named_features))
+        stacked = torch.stack(list(named.values())).permute(1, 2, 0)
+        return Shortlist(total, top.indices, filled, stacked, list(named))
 
     def state_dict(self) -> StateDict:
-        return {
-            "ease": self.ease.state_dict(),
-            "bundle_ease": self.bundle_ease.state_dict(),
-            "factorization": self.factorization.state_dict(),
-            "leads_to": self.leads_to,
-            "comes_with": self.comes_with,
-            "resembles": self.resembles,
-            "statistics": self.statistics,
-            "lift": self.lift_tables,
-        }
+        parts = {name: part.state_dict() for name, part in self.parts.items()}
+        return parts | {"resembles": self.resembles, "statistics": self.statistics, "lift": self.lift_tables}
 
     @classmethod
     def from_state_dict(cls, config: HybridConfig, state: StateDict, candidates: CandidateFilter) -> Self:
-        return cls(
-            config=config,
-            ease=Ease(config.ease).restore(state["ease"], candidates),
-            bundle_ease=Ease(_bundle_config(config)).restore(state["bundle_ease"], candidates),
-            factorization=Factorization(config.factorization).restore(state["factorization"], candidates),
-            leads_to=state["leads_to"],
-            comes_with=state["comes_with"],
-            resembles=state["resembles"],
-            statistics=state["statistics"],
-            lift_tables=state["lift"],
-        )
+        parts = {
+            name: part.from_state_dict(config, state[name], candidates)
+            for name, part in PARTS.items()
+            if name in state
+        }
+        if not parts:
+            raise KeyError("library")
+        return cls(config, parts, state["resembles"], state["statistics"], state["lift"])
 
-    def _blend(self, ease: torch.Tensor, log_probability: torch.Tensor) -> torch.Tensor:
-        """(users, games) A weighted sum of the two models' scores, both in logs."""
-        best = ease.amax(dim=1, keepdim=True).clamp(min=features.MIN_BEST_SCORE)
-        log_ease = ease.clamp(min=0).div_(best).add_(self.config.features.relative_score_floor).log_()
-        return log_ease.add_(log_probability, alpha=self.config.factorization_weight)
-
-    def _features(
-        self, pairs: features.Pairs, ease: torch.Tensor, log_probability: torch.Tensor
-    ) -> dict[str, features.Features]:
-        """By group. `ease` and `log_probability` are the two models' scores of the shortlisted games."""
-        options = self.config.features
-        owned = pairs.interactions
-        played = owned.keep(owned.played)
-
-        def score(model: Ease, libraries: InteractionMatrix) -> torch.Tensor:
-            return pairs.pick(model.score(libraries, pairs.scored_games))
-
+    def _shared_features(self, pairs: features.Pairs, scores: torch.Tensor) -> dict[str, features.Features]:
         return {
-            "shortlist": {"log_rank": torch.arange(ease.shape[1]).log1p()},
-            "ease": features.score_features(ease, score(self.ease, played), options),
-            "bundle_ease": features.score_features(
-                score(self.bundle_ease, owned), score(self.bundle_ease, played), options
-            ),
-            "factorization": {
-                "log_probability": log_probability,
-                "gap_to_best": log_probability - log_probability.amax(dim=1, keepdim=True),
-            },
-            "leads_to": features.link_features(self.leads_to, pairs),
-            "comes_with": features.link_features(self.comes_with, pairs),
+            "shortlist": {"gap_to_best": scores - scores[:, :1]},
             "content": features.link_features(self.resembles, pairs),
             "game": features.game_features(self.statistics, pairs),
-            "user": features.user_features(self.statistics, owned),
+            "user": features.user_features(self.statistics, pairs.interactions),
             "cohort": features.cohort_features(self.statistics, self.lift_tables, pairs),
         }
-
-
-def _bundle_config(config: HybridConfig) -> EaseConfig:
-    """A bundle is about what is owned, so every pair has the same confidence."""
-    options = config.features
-    return EaseConfig(
-        regularization=config.ease.regularization * options.bundle_regularization,
-        popularity_regularization=(
-            config.ease.popularity_regularization * options.bundle_popularity_regularization
-        ),
-        library_damping=0,
-        purchase_weight=1,
-        hours_weight=0,
-    )

@@ -16,6 +16,7 @@ from steamrec_dagster.models.hybrid.config import RerankerConfig
 from steamrec_dagster.models.tensors import to_tensor
 
 STANDARDISATION_SAMPLE = 2_000
+MAX_Z_SCORE = 8
 MIN_DEVIATION = 0.01  # Keeps a feature that hardly varies in training from exploding later.
 
 
@@ -39,7 +40,10 @@ class Examples:
 
 
 class Reranker(nn.Module):
-    """A multilayer perceptron on standardised features."""
+    """A multilayer perceptron on standardised features, which corrects the first stage's score.
+
+    It starts with no correction, so little data leaves the first stage's order nearly as it was.
+    """
 
     mean: torch.Tensor
     deviation: torch.Tensor
@@ -57,15 +61,16 @@ class Reranker(nn.Module):
             bound = layer.in_features**-0.5
             nn.init.uniform_(layer.weight, -bound, bound, generator=generator)
             nn.init.zeros_(layer.bias)
+        nn.init.zeros_(self._linear_layers[-1].weight)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        """(users, shortlist) logits from (users, shortlist, features)."""
-        values = ((features - self.mean) / self.deviation).flatten(0, 1)
+        """(users, shortlist) logits from (users, shortlist, features), whose first is that score."""
+        values = ((features - self.mean) / self.deviation).clamp_(-MAX_Z_SCORE, MAX_Z_SCORE).flatten(0, 1)
         *hidden_layers, output_layer = self._linear_layers
         for layer in hidden_layers:
             values = nn.functional.silu(layer(values))
-        logits: torch.Tensor = output_layer(values)
-        return logits.view(features.shape[:2])
+        correction: torch.Tensor = output_layer(values).view(features.shape[:2])
+        return features[..., 0] + correction
 
     def fit(self, examples: Examples, seed: int) -> list[float]:
         """Minimise the listwise softmax loss, and return its mean in each epoch."""

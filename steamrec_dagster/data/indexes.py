@@ -4,19 +4,32 @@ import numpy as np
 import pandas as pd
 
 from steamrec_dagster.data.identity import logged_titles
+from steamrec_dagster.data.interactions import is_positive
 
 
 def index_users(ratings: pd.DataFrame) -> pd.DataFrame:
-    counts = ratings.groupby("user_id")["stars"].agg(owned="size", played="count")
-    index = counts.reset_index().astype({"user_id": "str", "played": int}).reset_index(names="number")
+    counts = _flags(ratings).groupby(ratings["user_id"]).sum()
+    index = (
+        counts.reset_index()
+        .astype({"user_id": "str", "owned": int, "played": int})
+        .reset_index(names="number")
+    )
     return index.assign(cohort=cohorts(ratings["user_id"].cat.categories))
 
 
 def index_games(ratings: pd.DataFrame) -> pd.DataFrame:
-    counts = ratings.groupby("game_id")["stars"].agg(owners="size", players="count")
-    index = counts.reset_index().astype({"game_id": "str", "players": int}).reset_index(names="number")
+    counts = _flags(ratings).groupby(ratings["game_id"]).sum().set_axis(["owners", "players"], axis=1)
+    index = (
+        counts.reset_index()
+        .astype({"game_id": "str", "owners": int, "players": int})
+        .reset_index(names="number")
+    )
     index.insert(2, "game", logged_titles(ratings).array)
     return index
+
+
+def _flags(ratings: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({"owned": ratings["relation"] == "owned", "played": is_positive(ratings)})
 
 
 def cohorts(sorted_user_ids: pd.Index) -> np.ndarray:

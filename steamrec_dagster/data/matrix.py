@@ -12,7 +12,6 @@ from steamrec_dagster.data.draws import hash_ids
 from steamrec_dagster.data.indexes import cohorts
 from steamrec_dagster.data.stars import MIDDLE_STARS, StarScale, liked_hours
 
-
 OWNED = 0
 WISHLIST = 1
 NOT_INTERESTED = 2
@@ -143,7 +142,9 @@ class InteractionMatrix:
         is_large = (taste.sizes > MAX_TRAINING_LIBRARY)[taste.users]
         large = taste.keep(is_large)
         kept = ~is_large
-        kept[is_large] = large.rank_in_library(-large.hours, -taste.owners[large.games]) < MAX_TRAINING_LIBRARY
+        kept[is_large] = (
+            large.rank_in_library(-large.hours, -taste.owners[large.games]) < MAX_TRAINING_LIBRARY
+        )
         return taste.keep(kept)
 
     @property

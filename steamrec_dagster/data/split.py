@@ -1,6 +1,7 @@
 """Holding out games, so that a model can be asked to find them: the latest ones, or else some at random."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +34,10 @@ class Holdout:
         return Holdout(self.history.take(users), self.ground_truth.take(users), self.hidden.take(users))
 
 
+Fold = tuple[InteractionMatrix, Holdout]
+"""What a model is fitted to, and what it is then asked for."""
+
+
 @dataclass(frozen=True)
 class Split:
     train: InteractionMatrix
@@ -40,7 +45,9 @@ class Split:
     test: Holdout
     """At random, its history holds validation games too. By time, it has other users than validation."""
     users: int
-    """How many users the log has. `train` holds fewer if they were sampled."""
+    """How many users the log has."""
+    sampled_share: float
+    """The share of them that the split was made from."""
     cutoff: str | None = None
     """For a split by time, the moment from which rows are held out, in ISO format."""
 
@@ -52,17 +59,20 @@ def split_interactions(ratings: pd.DataFrame, *, seed: int, max_users: int) -> S
     """
     everyone = InteractionMatrix.from_ratings(ratings)
     sample = sample_users(everyone.for_training(), max_users, seed)
+    sampled_share = len(sample) / len(everyone)
     if (cutoff := find_cutoff(sample)) is not None:
         past, future = hold_out_from(sample, cutoff)
         is_test = draws.uniform(future.history.user_keys, seed, "test") < 1 / 2
         moment = ratings["first_seen"][everyone.times >= cutoff].min().isoformat()
         validation = future.take(np.flatnonzero(~is_test))
-        return Split(past, validation, future.take(np.flatnonzero(is_test)), len(everyone), moment)
+        return Split(
+            past, validation, future.take(np.flatnonzero(is_test)), len(everyone), sampled_share, moment
+        )
 
     sample = sample.without_dates()
     rest, test = hold_out(sample, draws.uniform(sample.pair_keys, seed, "test"), find_add_ons(sample))
     train, validation = hold_out(rest, draws.uniform(rest.pair_keys, seed, "validation"), find_add_ons(rest))
-    return Split(train, validation, test, len(everyone))
+    return Split(train, validation, test, len(everyone), sampled_share)
 
 
 def sample_users(interactions: InteractionMatrix, max_users: int, seed: int) -> InteractionMatrix:
@@ -90,7 +100,15 @@ def find_cutoff(
     return cutoff if users >= least else None
 
 
-def hold_out_from(interactions: InteractionMatrix, cutoff: float) -> tuple[InteractionMatrix, Holdout]:
+def earlier_folds(interactions: InteractionMatrix) -> Iterator[Fold]:
+    """Holdouts by time that do not overlap, the latest first, for as long as the dates allow."""
+    past = interactions
+    while (cutoff := find_cutoff(past, ample=MIN_USERS_FOR_TIME, least=1)) is not None:
+        past, holdout = hold_out_from(past, cutoff)
+        yield past, holdout
+
+
+def hold_out_from(interactions: InteractionMatrix, cutoff: float) -> Fold:
     """Returns the past, and as a holdout the games that known users played next, of those played by then."""
     is_future = interactions.times >= cutoff
     past = interactions.keep(~is_future).with_refitted_stars()
@@ -105,7 +123,7 @@ def hold_out(
     priority: np.ndarray,
     add_ons: sparse.csr_array,
     users: np.ndarray | None = None,
-) -> tuple[InteractionMatrix, Holdout]:
+) -> Fold:
     """Take a fifth (at least one) of the played games from each user who played two or more.
 
     `priority` has a number for each pair, and a user's lowest are taken. `users` limits who is taken from.

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from steamrec_dagster.data.frames import rows_where
 from steamrec_dagster.data.identity import identify_games
 from steamrec_dagster.data.interactions import is_positive
 
@@ -73,6 +74,9 @@ def add_stars(pairs: pd.DataFrame) -> pd.DataFrame:
 
 def rate_like_the_textbook(events: pd.DataFrame, cutoffs: list[float]) -> pd.DataFrame:
     """Every row gets stars from its value, even where that is a purchase flag."""
+    events = rows_where(
+        events, (events["action"].isin(["purchase", "play"]) & events["value"].notna()).to_numpy()
+    )
     games, titles = identify_games(events)
     events = events.assign(game=pd.Categorical(titles)[games.codes])
     stars = 1 + np.searchsorted(cutoffs, events["value"], side="right").astype(np.int8)

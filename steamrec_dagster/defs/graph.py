@@ -60,4 +60,4 @@ def _gated_assets() -> dict[str, GatedAsset]:
     """Those that are declared in `defs/assets`, and those that follow from the registries."""
     modules = (events, textbook, features, models, champion, publishing)
     declared = [each for module in modules for each in vars(module).values() if isinstance(each, GatedAsset)]
-    return {asset.name: asset for asset in [*declared, *events.step_assets(), *models.family_assets]}
+    return {asset.name: asset for asset in [*declared, *events.step_assets(), *models.model_assets()]}

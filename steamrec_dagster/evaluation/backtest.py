@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from steamrec_dagster.data.interactions import is_positive
+from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.models.base import TrainingData
 from steamrec_dagster.models.popularity import Popularity
 from steamrec_dagster.models.ranking import top_k
@@ -47,9 +49,10 @@ def run_backtest(
         numbers: pd.Index = pd.Index(user * width + np.where(game < 0, new_game, game))
         return numbers
 
-    then = pair_numbers(live_ratings)
+    # A wish may be listed, so starting such a game counts, and dropping the wish is no loss.
+    then = pair_numbers(live_ratings[live_ratings["relation"] != "wishlist"])
     now = pair_numbers(ratings)
-    started = now[ratings["stars"].notna().to_numpy() & (now >= 0) & ~now.isin(then)]
+    started = now[is_positive(ratings).to_numpy() & (now >= 0) & ~now.isin(then)]
     # For someone who has lost a title, a new one may be the same game under another name.
     lost_a_title = then[~then.isin(now)] // width
     started = started[~(started // width).isin(lost_a_title)]
@@ -60,7 +63,11 @@ def run_backtest(
     listed = pair_numbers(live_lists.assign(game_id=live_lists["game"].map(id_of_title).astype("category")))
     data = TrainingData.from_tables(live_ratings, live_games, PipelineConfig())
     starters = np.unique(started // width)
-    charts = top_k(Popularity().fit(data), data.interactions.take(starters), int(live_lists["rank"].max()))
+    charts = top_k(
+        Popularity().fit(data),
+        InteractionMatrix.from_ratings(live_ratings).take(starters),
+        int(live_lists["rank"].max()),
+    )
     popular = (starters[:, None] * width + charts.games)[charts.filled]
     return Backtest(
         started=len(started),

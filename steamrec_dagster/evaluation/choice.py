@@ -2,6 +2,7 @@
 
 from steamrec_dagster.evaluation.leaderboard import BASELINE, INCUMBENT, Evaluation
 from steamrec_dagster.evaluation.metrics import PairedDifference
+from steamrec_dagster.models.registry import registered_models
 from steamrec_dagster.settings import PipelineConfig
 
 __all__ = ["BASELINE", "choose"]
@@ -10,24 +11,47 @@ __all__ = ["BASELINE", "choose"]
 def choose(evaluation: Evaluation, config: PipelineConfig) -> tuple[str, str]:
     """The winner's name on the leaderboard, and why it won."""
     scores = evaluation.validation
-
-    def is_varied(name: str) -> bool:
-        variety = evaluation.variety[name]
-        return (
-            variety.coverage >= config.min_coverage and variety.personalization >= config.min_personalization
-        )
-
-    def merit(name: str) -> tuple[bool, float, float]:
-        """A model that the gate would stop wins only if the gate would stop them all."""
-        return is_varied(name), float(scores[name].sum()), evaluation.variety[name].personalization
-
-    challenger = max((name for name in scores if name not in (BASELINE, INCUMBENT)), key=merit)
-    if INCUMBENT not in scores or (is_varied(challenger) and not is_varied(INCUMBENT)):
-        if not len(scores[challenger]):
-            return challenger, f"{challenger} has the most personal lists; no user can be judged."
-        return challenger, f"{challenger} is the best family on validation data."
+    challenger, why = _best_family(evaluation, config)
+    if INCUMBENT not in scores:
+        return challenger, why
+    stays = f"The live config of {evaluation.specs[INCUMBENT].family} stays"
+    if not evaluation.is_contest:
+        return INCUMBENT, f"{stays}: the log has changed too little to tune and compare every family again."
+    if _is_varied(evaluation, challenger, config) and not _is_varied(evaluation, INCUMBENT, config):
+        return challenger, why
     difference = PairedDifference.of(scores[challenger], scores[INCUMBENT])
     if difference.low > 0:
         return challenger, f"{challenger} beats the live config on validation data: NDCG@10 {difference}."
-    why = f"The live config stays: the NDCG@10 of the best challenger, {challenger}, differs by {difference}."
-    return INCUMBENT, why
+    return INCUMBENT, f"{stays}: the NDCG@10 of the best challenger, {challenger}, differs by {difference}."
+
+
+def _best_family(evaluation: Evaluation, config: PipelineConfig) -> tuple[str, str]:
+    scores = evaluation.validation
+    families = {name: family for name, family in registered_models().items() if name in scores}
+    personal = [name for name, family in families.items() if not family.is_baseline]
+    # A model that the gate would stop wins only if the gate would stop them all.
+    eligible = [name for name in personal if _is_varied(evaluation, name, config)] or personal
+
+    def merit(name: str) -> tuple[float, float]:
+        return float(scores[name].sum()), evaluation.variety[name].personalization
+
+    best = max(eligible, key=merit)
+    if not len(scores[best]):
+        return best, f"{best} has the most personal lists; no user can be judged."
+    # Few users come back in a short span of time, so a model that ignores dates often leads by luck.
+    dated = [name for name in eligible if families[name].uses_dates]
+    if evaluation.cutoff and dated and best not in dated:
+        best_dated = max(dated, key=merit)
+        if PairedDifference.of(scores[best], scores[best_dated]).low <= 0:
+            return (
+                best_dated,
+                f"{best_dated} uses the dates, and no family is clearly better on validation data.",
+            )
+    if leaders := [name for name in evaluation.baselines if name in scores and merit(name) >= merit(best)]:
+        return best, f"{best} is the best personal model on validation data, but no better than {leaders[0]}."
+    return best, f"{best} is the best family on validation data."
+
+
+def _is_varied(evaluation: Evaluation, name: str, config: PipelineConfig) -> bool:
+    variety = evaluation.variety[name]
+    return variety.coverage >= config.min_coverage and variety.personalization >= config.min_personalization

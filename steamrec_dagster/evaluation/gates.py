@@ -1,32 +1,93 @@
 """The checks on the champion, and on the backtest of the live lists."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from steamrec_dagster.data.split import AMPLE_USERS
 from steamrec_dagster.evaluation.backtest import Backtest
 from steamrec_dagster.evaluation.metrics import PairedDifference
 from steamrec_dagster.evaluation.variety import LIST_LENGTH, Variety
 from steamrec_dagster.settings import PipelineConfig
-from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.finding import Finding, skipped
 
 MIN_STARTED = 100
 STANDARD_ERRORS = 2  # How far chance alone may take the backtest below its limit.
-_READ_THE_REPORT = (
-    "Compare the families in `steamrec report`, and check that the log joins the right titles to its users."
+_COMPARE = (
+    "Compare the families on the leaderboard, and check that the log joins the right titles to its users."
 )
+_RETUNE = "STEAMREC_RETUNE=true tunes every family again."
 
 
-def beats_popularity(difference: PairedDifference, config: PipelineConfig) -> Finding:
+@dataclass(frozen=True)
+class ProvenLead:
+    """The lead over popularity that the live version was sure of: the low end of its interval."""
+
+    low: float
+    by_time: bool
+
+    @classmethod
+    def among(cls, findings: Iterable[Finding]) -> Self:
+        """From the live champion's findings."""
+        for finding in findings:
+            if finding.name == beats_popularity.__name__:
+                return cls(finding.value or 0.0, bool(finding.figures.get("by_time")))
+        return cls(0.0, by_time=False)
+
+
+def beats_popularity(
+    lead: PairedDifference, config: PipelineConfig, live: ProvenLead | None = None, *, by_time: bool = False
+) -> Finding:
     """The champion must beat a list of the most played games on test data, user by user."""
-    too_few = difference.users < config.min_judged_users and difference.high >= 0
-    return Finding(
+    measured = f"NDCG@10 differs from popularity's by {lead}"
+    proven = Finding(
         name="beats_popularity",
-        passed=difference.low > 0,
-        severity="WARN" if too_few else "ERROR",
-        summary=f"NDCG@10 differs from popularity's by {difference}; the whole interval must lie above 0.",
-        value=difference.low,
+        passed=True,
+        summary=f"{measured}; the whole interval must lie above 0.",
+        value=lead.low,
         limit=0,
-        cause="Too few users played two or more games to tell."
-        if too_few
-        else "What users own says no more about their next game than the charts do.",
-        advice="The lists are unproven until the log has more users." if too_few else _READ_THE_REPORT,
+        figures={"lead": lead.mean, "by_time": float(by_time)},
+    )
+    failed = replace(proven, passed=False)
+    no_signal = "What users own says no more about their next game than the charts do."
+    if lead.high < 0:
+        return replace(failed, cause=no_signal, advice=f"{_COMPARE} {_RETUNE}")
+
+    # By time, each run is judged on other weeks, and a lead that is still proven may well have halved.
+    comparable = live is not None and live.by_time == by_time and not (by_time and lead.low > 0)
+    if live and comparable and lead.high < live.low * (1 - config.max_lead_drop):
+        return replace(
+            failed,
+            summary=f"{measured}; the live version's lead was at least {live.low:+.3f}.",
+            cause="The lead has clearly fallen: what users own says less about their next game than it did.",
+            advice=f"{_COMPARE} To publish anyway, set STEAMREC_MAX_LEAD_DROP=1 for one run.",
+        )
+    if lead.low > 0:
+        return proven
+
+    too_thin = "The log is too thin to prove a lead."
+    if live or lead.users < config.min_judged_users:
+        advice = "The lists are unproven until the log has more users."
+        return replace(failed, severity="WARN", cause=too_thin, advice=advice)
+    return replace(
+        failed,
+        cause=too_thin if lead.users < AMPLE_USERS else no_signal,
+        advice=f"{_COMPARE} To publish unproven lists anyway, set STEAMREC_MIN_JUDGED_USERS={lead.users + 1}.",
+    )
+
+
+def keeps_up_with_trending(lead: PairedDifference | None) -> Finding:
+    """With dates, the champion must not be significantly behind a list of what people started lately."""
+    if lead is None:
+        return skipped("keeps_up_with_trending", "The log has too few dates to judge by time.")
+    return Finding(
+        name="keeps_up_with_trending",
+        passed=lead.high >= 0,
+        summary=f"NDCG@10 differs from trending's by {lead}; the interval must not lie below 0.",
+        value=lead.high,
+        limit=0,
+        cause="The latest charts say more about a user's next game than this model does.",
+        advice=f"Compare the families on the leaderboard, and check the log's dates. {_RETUNE}",
     )
 
 
@@ -43,7 +104,7 @@ def catalog_coverage(variety: Variety, config: PipelineConfig) -> Finding:
         cause="The model offers everyone the same few hits."
         if variety.coverage
         else "The lists are empty: everyone owns every game that could be listed.",
-        advice=_READ_THE_REPORT,
+        advice=_COMPARE,
     )
 
 
@@ -58,7 +119,7 @@ def personalization(variety: Variety, config: PipelineConfig) -> Finding:
         value=variety.personalization,
         limit=config.min_personalization,
         cause="The model's order hardly depends on the user, or the log is too small to learn from.",
-        advice=_READ_THE_REPORT,
+        advice=_COMPARE,
     )
 
 
@@ -66,9 +127,7 @@ def backtest_holds(test: Backtest, earlier: dict[str, float], config: PipelineCo
     """Warns if the live lists foresaw fewer new games than popularity, or lost much of their lead."""
     if test.started < MIN_STARTED:
         summary = f"Known users have started {test.started} games since; {MIN_STARTED} are needed to judge."
-        return Finding(
-            name="backtest_holds", passed=True, severity="WARN", summary=summary, figures=test.figures
-        )
+        return replace(skipped("backtest_holds", summary), figures=test.figures)
     listed = test.listed / test.started
     popular = test.popular / test.started
     # Popularity takes up what changes for every model alike, such as a hit that no list could have known.
@@ -87,6 +146,6 @@ def backtest_holds(test: Backtest, earlier: dict[str, float], config: PipelineCo
         value=listed,
         limit=limit,
         cause="Tastes may have moved, or the version that was live was a poor one.",
-        advice="The lists are refitted on this log. If the next backtest is low too, read `steamrec report`.",
+        advice="The lists are refitted on this log. If the next backtest is low too, read the leaderboard.",
         figures=test.figures,
     )

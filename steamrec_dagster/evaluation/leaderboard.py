@@ -1,7 +1,7 @@
 """Every model, on every metric, for every kind of user and game."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,17 @@ from pandera.pandas import Check, Column, DataFrameSchema
 
 from steamrec_dagster.data.split import Split
 from steamrec_dagster.evaluation import metrics
+from steamrec_dagster.evaluation.contest import record_contest
 from steamrec_dagster.evaluation.segments import Segment, breakdown, everyone
+from steamrec_dagster.evaluation.tuning import Candidate
 from steamrec_dagster.evaluation.variety import Variety, variety
 from steamrec_dagster.models.base import Model, TrainingData
 from steamrec_dagster.models.registry import build_model
 from steamrec_dagster.models.state import ModelSpec
+from steamrec_dagster.models.tuning_record import TuningRecord
 
 BASELINE = "popularity"
+TRENDING = "trending"
 INCUMBENT = "incumbent"
 VARIETY_USERS = 2_000
 
@@ -55,6 +59,16 @@ class Evaluation:
     variety: dict[str, Variety]
     """Measured on training data, so that it may inform the choice."""
     note: str
+    cutoff: str | None = None
+    """For a split by time, the moment from which rows were held out, in ISO format."""
+    is_contest: bool = True
+    """False for a routine run, which measures only the live family and the baselines."""
+    tuning: TuningRecord | None = None
+    warm_starts: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
+
+    @property
+    def baselines(self) -> tuple[str, ...]:
+        return (BASELINE, TRENDING) if self.cutoff else (BASELINE,)
 
     def headline(self, model: str) -> dict[str, float]:
         """A model's test scores over all users, such as `ndcg@10`."""
@@ -62,41 +76,71 @@ class Evaluation:
         return {f"{row['metric']}@{row['k']}": float(row["value"]) for row in rows.to_dict("records")}
 
 
-def with_incumbent(
-    models: Mapping[str, Model], live: ModelSpec | None, data: TrainingData
-) -> dict[str, Model]:
-    """The models, and the live version's config fitted to the same `data`."""
-    incumbent = build_model(live.family, live.parameters) if live else None
-    if incumbent is None:
-        return dict(models)
-    challenger = models[incumbent.family]
-    return {**models, INCUMBENT: challenger if challenger.config == incumbent.config else incumbent.fit(data)}
+def compare(
+    candidates: Collection[Candidate],
+    live: ModelSpec | None,
+    last_contest: TuningRecord | None,
+    split: Split,
+    data: TrainingData,
+) -> Evaluation:
+    """The candidates beside the live version's config. `last_contest` is given in a routine run."""
+    specs = {candidate.spec.family: candidate.spec for candidate in candidates}
+    models = {candidate.spec.family: candidate.model for candidate in candidates if candidate.model}
+    if not split.cutoff:
+        models.pop(TRENDING, None)  # It would be popularity over again.
+    if incumbent := live and build_model(live.family, live.parameters):
+        twin = models.get(incumbent.family)
+        models[INCUMBENT] = twin if twin and twin.config == incumbent.config else incumbent.fit(data)
+    evaluation = evaluate(models, split, data)
+    return replace(
+        evaluation,
+        specs=specs | evaluation.specs,
+        is_contest=last_contest is None,
+        tuning=last_contest or record_contest(specs, split, data.games, data.settings),
+    )
 
 
 def evaluate(models: Mapping[str, Model], split: Split, data: TrainingData) -> Evaluation:
     """The models were fitted to `data`, which holds the split's training rows."""
-    rows = []
-    validation_ndcg = {}
-    test_ndcg = {}
-    for name, model in models.items():
-        validation = everyone(model, split.validation)
-        test = everyone(model, split.test)
-        validation_ndcg[name] = metrics.ndcg_of(validation.rankings, validation.ground_truth)
-        test_ndcg[name] = metrics.ndcg_of(test.rankings, test.ground_truth)
-        rows += _measure(validation, model=name, split="validation")
-        for segment in [test, *breakdown(model, test, split.test, data.interactions)]:
-            rows += _measure(segment, model=name, split="test")
+    # The incumbent is often one of the others, and is then measured once.
+    measured = {model: _measure_model(model, split, data) for model in dict.fromkeys(models.values())}
+    results = {name: measured[model] for name, model in models.items()}
+    rows = [{"model": name, **row} for name, result in results.items() for row in result.rows]
     return Evaluation(
         leaderboard=pd.DataFrame(rows, columns=list(LEADERBOARD.columns)),
         specs={name: model.spec for name, model in models.items()},
-        validation=validation_ndcg,
-        test=test_ndcg,
-        variety={name: variety(model, split.train, VARIETY_USERS) for name, model in models.items()},
+        validation={name: result.validation for name, result in results.items()},
+        test={name: result.test for name, result in results.items()},
+        variety={name: result.variety for name, result in results.items()},
         note=_note(split),
+        cutoff=split.cutoff,
+        warm_starts={name: model.warm_start for name, model in models.items()},
     )
 
 
-def _measure(segment: Segment, **labels: str) -> list[dict[str, object]]:
+@dataclass(frozen=True)
+class _Result:
+    rows: list[dict[str, object]]
+    validation: np.ndarray
+    test: np.ndarray
+    variety: Variety
+
+
+def _measure_model(model: Model, split: Split, data: TrainingData) -> _Result:
+    validation = everyone(model, split.validation)
+    test = everyone(model, split.test)
+    rows = _measure(validation, "validation")
+    for segment in [test, *breakdown(model, test, split.test, data.interactions)]:
+        rows += _measure(segment, "test")
+    return _Result(
+        rows=rows,
+        validation=metrics.ndcg_of(validation.rankings, validation.ground_truth),
+        test=metrics.ndcg_of(test.rankings, test.ground_truth),
+        variety=variety(model, split.train, VARIETY_USERS),
+    )
+
+
+def _measure(segment: Segment, split: str) -> list[dict[str, object]]:
     """The leaderboard's rows for the users who have ground truth in the segment."""
     users = np.flatnonzero(segment.ground_truth.sizes)
     if not len(users):
@@ -104,7 +148,7 @@ def _measure(segment: Segment, **labels: str) -> list[dict[str, object]]:
     rankings = segment.rankings.take(users)
     ground_truth = segment.ground_truth.take(users)
     hit = metrics.hits(rankings, ground_truth)
-    shared = {**labels, "segment": segment.name, "users": len(users)}
+    shared = {"split": split, "segment": segment.name, "users": len(users)}
 
     rows: list[dict[str, object]] = []
     per_user = {}
@@ -122,7 +166,12 @@ def _measure(segment: Segment, **labels: str) -> list[dict[str, object]]:
 
 
 def _note(split: Split) -> str:
-    note = f"Users judged: {len(split.test.history):,} who played two or more games"
-    if len(split.train) < split.users:
-        return f"{note}, in a sample of {len(split.train):,} of {split.users:,}."
-    return f"{note}."
+    who = "who played two or more games"
+    how = "Games were held out at random."
+    if split.cutoff:
+        who = "who went on to play a game that was known by then"
+        how = f"Games were held out by time, from {pd.Timestamp(split.cutoff):%Y-%m-%d %H:%M} UTC on."
+    sample = ""
+    if split.sampled_share < 1:
+        sample = f", in a sample of {round(split.sampled_share * split.users):,} of {split.users:,}"
+    return f"{how} Users judged: {len(split.test.history):,} {who}{sample}."

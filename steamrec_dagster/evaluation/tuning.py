@@ -1,6 +1,8 @@
 """Hyperparameters from the user's own validation data, by coordinate ascent."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from pydantic import ValidationError
@@ -8,6 +10,7 @@ from pydantic import ValidationError
 from steamrec_dagster.data.split import Holdout
 from steamrec_dagster.evaluation.metrics import ndcg
 from steamrec_dagster.models.base import Model, ModelConfig, TrainingData
+from steamrec_dagster.models.state import ModelSpec
 
 TUNING_CUTOFF = 20  # Deeper than the 10 that is reported: more hits, so less noise to chase.
 DECIMALS = 6
@@ -15,17 +18,24 @@ DECIMALS = 6
 
 @dataclass(frozen=True)
 class Candidate:
-    model: Model
+    spec: ModelSpec
+    model: Model | None
+    """None for a family that sits out a routine run."""
     trials: list[float]
     """The validation NDCG of each config that was tried, in order."""
+
+    @classmethod
+    def of(cls, model: Model, trials: Sequence[float] = ()) -> Self:
+        return cls(model.spec, model, list(trials))
 
 
 def tune(start: Model, data: TrainingData, validation: Holdout) -> Candidate:
     """Take each tunable field in turn, and step it up, or else down, for as long as that helps."""
     best = start.fit(data)
     steps = best.config.tuning_steps()
-    if not steps or not len(validation.history):
-        return Candidate(best, [])
+    is_idle = best.is_baseline and not data.interactions.is_dated  # Without dates, a trend has no half-life.
+    if not steps or is_idle or not len(validation.history):
+        return Candidate.of(best)
     best_scores = ndcg(best, validation, TUNING_CUTOFF)
     trials = [float(best_scores.mean())]
     for name, step in steps.items():
@@ -40,7 +50,7 @@ def tune(start: Model, data: TrainingData, validation: Holdout) -> Candidate:
                 best, best_scores = model, scores
             if best is not before:
                 break
-    return Candidate(best, trials)
+    return Candidate.of(best, trials)
 
 
 def _scaled(config: ModelConfig, name: str, factor: float) -> ModelConfig | None:

@@ -1,6 +1,6 @@
 """Whether a model's lists are varied and personal. This needs no held-out games."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -38,8 +38,8 @@ def _personalization(model: Model, users: InteractionMatrix) -> float:
     Removing owned games makes any model's lists look different. With both libraries removed from both
     lists, a model whose order ignores the user scores exactly 0.
     """
-    # An edition is demoted only for its owner, which is not taste either.
-    model = model.with_candidates(replace(model.candidates, edition=np.arange(users.n_games)))
+    # What is ruled out only for a game's owner is not taste either.
+    model = model.with_candidates(model.candidates.without_ownership_rules())
     partners = users.take(np.roll(np.arange(len(users)), 1))
     theirs = top_k(model, users, LIST_LENGTH, partners)
     partners_own = top_k(model, partners, LIST_LENGTH, users)

@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar, Self, get_type_hints
+from typing import Any, ClassVar, Self, get_type_hints
 
 import numpy as np
 import torch
@@ -82,10 +82,23 @@ class Model(ABC):
         return config_class
 
     @classmethod
-    def from_tuned(cls, tuned: Mapping[str, "Model"]) -> Self:
-        """Where tuning starts, given the tuned models of the families that this one `needs`."""
-        configs = {family: tuned[family].config for family in cls.needs}
-        return cls(cls.config_class().model_validate(configs))
+    def parse_config(cls, parameters: Mapping[str, Any]) -> ModelConfig:
+        """A parameter that is unknown or no longer valid is dropped, and a missing one takes its default.
+
+        So no change to a config can stop a store from retraining.
+        """
+        try:
+            return cls.config_class().model_validate(parameters, extra="ignore")
+        except ValidationError as error:
+            invalid = {problem["loc"][0] for problem in error.errors() if problem["loc"]}
+            if not invalid:  # The error is about the parameters together.
+                return cls.config_class()()
+            return cls.parse_config({name: parameters[name] for name in parameters.keys() - invalid})
+
+    @classmethod
+    def from_tuned(cls, tuned: Mapping[str, ModelSpec]) -> Self:
+        """Where tuning starts, given the tuned specs of the families that this one `needs`."""
+        return cls(cls.parse_config({family: tuned[family].parameters for family in cls.needs}))
 
     @property
     def spec(self) -> ModelSpec:
@@ -120,7 +133,13 @@ class Model(ABC):
             parameters=self.spec.parameters,
             feature_names=self.feature_names,
             metadata={"losses": self.losses},
-            arrays=flatten({"candidates": self.candidates.state_dict(), "model": self.state_dict()}),
+            arrays=flatten(
+                {
+                    "candidates": self.candidates.state_dict(),
+                    "model": self.state_dict(),
+                    "warm_start": self.warm_start,
+                }
+            ),
         )
 
     @staticmethod
@@ -128,13 +147,13 @@ class Model(ABC):
         """Raises `IncompatibleState` unless today's code would score exactly as the saved model did."""
         family = registered_models().get(state.family)
         if family is None:
-            raise IncompatibleState(f"No model is registered as {state.family!r}.")
+            raise IncompatibleState(f"No model is registered as {state.family!r}. Set STEAMREC_PLUGINS.")
         changed = f"The {state.family} model has changed since these weights were saved"
         if family.schema_version != state.schema_version:
             raise IncompatibleState(f"{changed}: its schema version is {family.schema_version}.")
+        arrays = unflatten(state.arrays)
         try:
-            model = family(family.config_class().model_validate(state.parameters))
-            arrays = unflatten(state.arrays)
+            model = family(family.config_class().model_validate(state.parameters), arrays.get("warm_start"))
             model.restore(arrays.get("model", {}), CandidateFilter.from_state_dict(arrays["candidates"]))
         except (ValidationError, KeyError) as error:
             raise IncompatibleState(f"{changed}: it has other parameters or arrays.") from error

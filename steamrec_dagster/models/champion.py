@@ -1,7 +1,7 @@
 """What is published: the winning model, and all that is needed to explain and extend its lists."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,15 +17,18 @@ from steamrec_dagster.models.base import Model, TrainingData
 from steamrec_dagster.models.content import Content, content_features
 from steamrec_dagster.models.ease import Ease, EaseConfig
 from steamrec_dagster.models.hybrid.model import Hybrid
+from steamrec_dagster.models.popularity import Popularity
 from steamrec_dagster.models.ranking import in_blocks, rank_block
 from steamrec_dagster.models.reasons import reasons
 from steamrec_dagster.models.registry import build_model
 from steamrec_dagster.models.state import IncompatibleState, ModelSpec, ModelState
 from steamrec_dagster.models.tensors import cosine_similarity
+from steamrec_dagster.models.trending import Trending
+from steamrec_dagster.models.tuning_record import TuningRecord, stored_record
 from steamrec_dagster.parallel import parallel_map
 from steamrec_dagster.settings import PipelineConfig
 
-SCHEMA_VERSION = 1 + Ease.schema_version  # Of the arrays that a champion adds to its model's.
+SCHEMA_VERSION = 2 + Ease.schema_version  # Of the arrays that a champion adds to its model's.
 
 
 @dataclass(frozen=True)
@@ -38,16 +41,33 @@ class Champion:
     name: str
     """The model's name on the leaderboard: its family, or `incumbent`."""
     why: str
+    charts: dict[str, np.ndarray]
+    """(games,) scores for everyone: `popular` and, with dates, `trending`."""
+    tuning: TuningRecord | None = None
+    trial_warm_start: dict[str, np.ndarray] = field(default_factory=dict)
+    """That of the same config as it was fitted to the split, for the next routine run's evaluation."""
 
     @classmethod
-    def fit(cls, specs: Mapping[str, ModelSpec], name: str, data: TrainingData, why: str) -> Self:
-        """Fit `specs[name]`. The specs of `ease` and `content`, if given, serve the reasons and features."""
+    def fit(
+        cls,
+        specs: Mapping[str, ModelSpec],
+        name: str,
+        data: TrainingData,
+        why: str,
+        warm_start: dict[str, np.ndarray] | None = None,
+    ) -> Self:
+        """Fit `specs[name]`. Other families' specs, if given, serve the item model and the charts."""
 
         def build(name: str, fallback: type[Model]) -> Any:
             spec = specs.get(name)
             return (spec and build_model(spec.family, spec.parameters)) or fallback()
 
-        model = build(name, Ease).fit(data)
+        model = build(name, Ease)
+        model.warm_start = warm_start or {}
+        model.fit(data)
+        charts = {"popular": Popularity().fit(data).scores}
+        if data.interactions.is_dated:
+            charts["trending"] = build("trending", Trending).fit(data).scores
         return cls(
             model=model,
             item_model=_item_model_inside(model) or build("ease", Ease).fit(data),
@@ -55,6 +75,7 @@ class Champion:
             star_scale=data.interactions.star_scale(),
             name=name,
             why=why,
+            charts=charts,
         )
 
     @classmethod
@@ -74,9 +95,16 @@ class Champion:
     def to_state(self) -> ModelState:
         """The model's state, with the rest under the key `champion`."""
         state = self.model.to_state()
-        metadata = {"name": self.name, "why": self.why, "champion_schema_version": SCHEMA_VERSION}
+        metadata = {
+            "name": self.name,
+            "why": self.why,
+            "champion_schema_version": SCHEMA_VERSION,
+            "tuning": asdict(self.tuning) if self.tuning else None,
+        }
         arrays = {
             "features": self.features,
+            "charts": self.charts,
+            "trial_warm_start": self.trial_warm_start,
             "log_hours": {"mean": self.star_scale.mean, "deviation": self.star_scale.deviation},
         }
         if _item_model_inside(self.model) is None:
@@ -98,9 +126,16 @@ class Champion:
             if item_model is None:
                 config = EaseConfig.model_validate(state.metadata["item_model"])
                 item_model = Ease(config).restore(arrays["item_model"], model.candidates)
-            scale = StarScale(arrays["log_hours"]["mean"], arrays["log_hours"]["deviation"])
             return cls(
-                model, item_model, arrays["features"], scale, state.metadata["name"], state.metadata["why"]
+                model=model,
+                item_model=item_model,
+                features=arrays["features"],
+                star_scale=StarScale(arrays["log_hours"]["mean"], arrays["log_hours"]["deviation"]),
+                name=state.metadata["name"],
+                why=state.metadata["why"],
+                charts=arrays["charts"],
+                tuning=stored_record(state.metadata),
+                trial_warm_start=arrays.get("trial_warm_start", {}),
             )
         except (ValidationError, KeyError) as error:
             raise IncompatibleState(changed) from error

@@ -74,11 +74,11 @@ def content_features(games: pd.DataFrame, config: ContentConfig) -> sparse.csr_a
     tags = games["genres"] + ";" + games["tags"]
     price_band = pd.Series(np.ceil(np.log2(games["price"] + 1)))
     groups = [
-        _tf_idf(games["title"].map(_title_words)),
-        _tf_idf(tags.str.split(";")) * config.tag_weight,
-        _tf_idf(games["studio"].str.split(";")) * config.studio_weight,
-        _tf_idf(games["year"] // config.era_years) * config.era_weight,
-        _tf_idf(price_band) * config.price_weight,
+        tf_idf(games["title"].map(_title_words)),
+        tf_idf(tags.str.split(";")) * config.tag_weight,
+        tf_idf(games["studio"].str.split(";")) * config.studio_weight,
+        tf_idf(games["year"] // config.era_years) * config.era_weight,
+        tf_idf(price_band) * config.price_weight,
     ]
     features = normalize_rows(sparse.hstack(groups, format="csr", dtype=np.float32))
     is_shared = np.bincount(features.indices, minlength=features.shape[1]) > 1
@@ -90,7 +90,7 @@ def _title_words(title: str) -> list[str]:
     return [word for word in words(title) if not word.isdigit()]
 
 
-def _tf_idf(tokens: pd.Series) -> sparse.csr_array:
+def tf_idf(tokens: pd.Series) -> sparse.csr_array:
     """(games, tokens) From one token, or a list of them, for each game."""
     flat = tokens.explode().dropna()
     flat = flat[flat != ""]

@@ -6,16 +6,24 @@ from graphlib import TopologicalSorter
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pydantic import ValidationError
-
 from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.plugins import load_plugins
 
 if TYPE_CHECKING:
     from steamrec_dagster.models.base import Model
 
 Family = TypeVar("Family", bound="type[Model]")
 
-BUILT_IN_MODULES = ("popularity", "trending", "content", "user_knn", "item_knn", "ease", "factorization", "hybrid.model")
+BUILT_IN_MODULES = (
+    "popularity",
+    "trending",
+    "content",
+    "user_knn",
+    "item_knn",
+    "ease",
+    "factorization",
+    "hybrid.model",
+)
 RESERVED_NAMES = ("incumbent", "textbook")  # The leaderboard and the asset graph use these already.
 
 _families: dict[str, "type[Model]"] = {}
@@ -37,6 +45,7 @@ def registered_models() -> dict[str, "type[Model]"]:
     """Every family, each after those that it `needs`."""
     for module in BUILT_IN_MODULES:
         import_module(f"{__package__}.{module}")
+    load_plugins()
     needs = {name: _families[name].needs for name in sorted(_families)}
     for name, needed in needs.items():
         if missing := sorted(set(needed) - set(needs)):
@@ -45,23 +54,9 @@ def registered_models() -> dict[str, "type[Model]"]:
 
 
 def build_model(family: str, parameters: Mapping[str, Any]) -> "Model | None":
-    """An unfitted model from stored parameters, or None if the family is no longer registered.
-
-    A parameter that is unknown or no longer valid is dropped, and one that is missing takes its default.
-    So no change to a config can stop a store from retraining.
-    """
+    """An unfitted model from stored parameters, or None if the family is no longer registered."""
     model_class = registered_models().get(family)
-    if model_class is None:
-        return None
-    config_class = model_class.config_class()
-    try:
-        config = config_class.model_validate(parameters, extra="ignore")
-    except ValidationError as error:
-        invalid = {problem["loc"][0] for problem in error.errors() if problem["loc"]}
-        valid = {name: value for name, value in parameters.items() if name not in invalid}
-        # An error without a location is about the parameters together.
-        return build_model(family, valid) if invalid else model_class()
-    return model_class(config)
+    return model_class(model_class.parse_config(parameters)) if model_class else None
 
 
 def _path(model: type) -> str:

@@ -18,7 +18,7 @@ from tests.building import prepare
 def contest(data, split):
     training, models = data.training(split.train), {}
     for family in registered_models().values():
-        start = family.from_tuned(models)
+        start = family.from_tuned({name: model.spec for name, model in models.items()})
         models[family.family] = tune(start, training, split.validation).model
     return models, evaluate(models, split, training)
 

@@ -24,5 +24,5 @@ def game_index(run: Run, ratings: pd.DataFrame) -> pd.DataFrame:
 
 @gated("prepare", table=model_metadata.split_sizes)
 def split(run: Run, ratings: pd.DataFrame) -> Split:
-    """A fifth of each user's played games for testing, then a fifth for validation, with add-ons hidden."""
+    """Rows for validation and testing: with dates the latest, and otherwise some of each user's games."""
     return split_interactions(ratings, seed=run.settings.seed, max_users=run.settings.max_split_users)

@@ -13,6 +13,7 @@ from steamrec_dagster.evaluation.tuning import Candidate
 from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.models.champion import Champion
 from steamrec_dagster.models.factorization import Factorization
+from steamrec_dagster.models.state import ModelSpec
 from steamrec_dagster.models.textbook import TrainedTextbook
 from steamrec_dagster.store import outputs
 
@@ -28,8 +29,16 @@ def split_sizes(split: Split) -> pd.DataFrame:
     )
 
 
-def parameters(value: Candidate | Champion) -> pd.DataFrame:
-    flat = pd.json_normalize(value.model.spec.parameters)
+def candidate_parameters(candidate: Candidate) -> pd.DataFrame:
+    return _parameter_table(candidate.spec)
+
+
+def champion_parameters(champion: Champion) -> pd.DataFrame:
+    return _parameter_table(champion.model.spec)
+
+
+def _parameter_table(spec: ModelSpec) -> pd.DataFrame:
+    flat = pd.json_normalize(spec.parameters)
     return flat.iloc[0].astype(str).rename_axis("setting").reset_index(name="value")
 
 
@@ -41,6 +50,8 @@ def backtest_counts(backtest: Backtest) -> pd.DataFrame:
 
 def describe_candidate(candidate: Candidate, run: Run) -> dict[str, Any]:
     model = candidate.model
+    if model is None:
+        return {"note": "Not fitted: this is a routine run, and another family is live."}
     entries: dict[str, Any] = {}
     if candidate.trials:
         entries |= {"trials": len(candidate.trials), "best validation ndcg@20": max(candidate.trials)}

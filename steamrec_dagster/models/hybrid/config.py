@@ -54,9 +54,9 @@ class TimelineConfig(Config):
     """Added to a span of time before its log is taken."""
     min_link: PositiveFloat = 1e-4
     """Added to the strength of a link before its log is taken."""
-    min_walk: PositiveFloat = 0.003
+    min_walk: PositiveFloat = 0.0005
     """In the first stage's score, the strength of a link that every game has."""
-    trend_weight: PositiveFloat = 1.0
+    trend_weight: PositiveFloat = 0.8
     """The weight of the trend in the first stage's score."""
 
 

@@ -12,11 +12,10 @@ from itertools import islice
 
 import numpy as np
 import torch
-from scipy import sparse
 
 from steamrec_dagster.data import draws
 from steamrec_dagster.data.matrix import InteractionMatrix
-from steamrec_dagster.data.split import MIN_PLAYED, Holdout, find_cutoff, hold_out, hold_out_from
+from steamrec_dagster.data.split import MIN_PLAYED, Fold, earlier_folds, hold_out
 from steamrec_dagster.models.base import TrainingData
 from steamrec_dagster.models.factorization import hide_cohorts
 from steamrec_dagster.models.hybrid.config import HybridConfig
@@ -26,9 +25,6 @@ from steamrec_dagster.models.ranking import in_blocks
 from steamrec_dagster.models.tensors import to_dense
 from steamrec_dagster.parallel import parallel_map
 
-
-Fold = tuple[InteractionMatrix, Holdout]
-"""What the first stage is fitted to, and what it is then asked for."""
 FitFirstStage = Callable[[TrainingData], FirstStage]
 
 
@@ -51,14 +47,8 @@ def _max_holdouts(config: HybridConfig, data: TrainingData) -> int:
 
 
 def _folds_by_time(config: HybridConfig, data: TrainingData) -> Iterator[Fold]:
-    """The latest first."""
-    past = data.interactions
     users_per_fold = config.examples // config.max_cutoffs
-    for _ in range(config.max_cutoffs):
-        cutoff = find_cutoff(past, ample=config.min_examples, least=1)
-        if cutoff is None:
-            return
-        past, holdout = hold_out_from(past, cutoff)
+    for past, holdout in islice(earlier_folds(data.interactions), config.max_cutoffs):
         yield past, holdout.take(draws.sample(holdout.history.user_keys, users_per_fold, data.seed, "fold"))
 
 

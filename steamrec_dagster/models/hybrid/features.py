@@ -104,9 +104,7 @@ def link_features(links: sparse.csr_array, pairs: Pairs) -> Features:
 def game_features(statistics: dict[str, np.ndarray], pairs: Pairs) -> Features:
     names = ("log_players", "share_played", "log_hours", "log_library_size")
     features = {name: pairs.of_game(statistics[name]) for name in names}
-    features["library_size_gap"] = features["log_library_size"] - per_user(
-        np.log1p(pairs.interactions.sizes)
-    )
+    features["library_size_gap"] = features["log_library_size"] - per_user(np.log1p(pairs.interactions.sizes))
     return features
 
 

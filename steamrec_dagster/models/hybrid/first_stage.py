@@ -50,7 +50,9 @@ class FirstStage:
     lift_tables: dict[str, np.ndarray]  # (cohorts, games) each
 
     @classmethod
-    def fit(cls, config: HybridConfig, parts: list[str], resembles: sparse.csr_array, data: TrainingData) -> Self:
+    def fit(
+        cls, config: HybridConfig, parts: list[str], resembles: sparse.csr_array, data: TrainingData
+    ) -> Self:
         options = config.features
         return cls(
             config=config,

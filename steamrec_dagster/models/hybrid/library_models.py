@@ -15,7 +15,13 @@ from steamrec_dagster.models.candidates import CandidateFilter
 from steamrec_dagster.models.ease import Ease, EaseConfig
 from steamrec_dagster.models.factorization import Factorization
 from steamrec_dagster.models.hybrid.config import HybridConfig
-from steamrec_dagster.models.hybrid.features import MIN_BEST_SCORE, Features, Pairs, link_features, score_features
+from steamrec_dagster.models.hybrid.features import (
+    MIN_BEST_SCORE,
+    Features,
+    Pairs,
+    link_features,
+    score_features,
+)
 from steamrec_dagster.models.ranking import mask_excluded
 from steamrec_dagster.models.tensors import scale_columns
 

@@ -156,16 +156,22 @@ def _later_games(interactions: InteractionMatrix) -> np.ndarray:
     return np.asarray(places - first_place[interactions.users], np.float32)
 
 
-def _random_walk(weights: sparse.csr_array, candidates: CandidateFilter, config: HybridConfig) -> sparse.csr_array:
+def _random_walk(
+    weights: sparse.csr_array, candidates: CandidateFilter, config: HybridConfig
+) -> sparse.csr_array:
     """(games, games) From a game to its owners and on to their games, with popular targets damped."""
     per_game = weights.sum(axis=0) + config.features.link_shrinkage
     library_weight = weights.sum(axis=1) + 1
     to_user = scale_columns(weights, 1 / per_game)
-    to_game = scale_columns(scale_rows(weights, library_weight**-0.5), candidates.listable / np.sqrt(per_game))
+    to_game = scale_columns(
+        scale_rows(weights, library_weight**-0.5), candidates.listable / np.sqrt(per_game)
+    )
     return strongest_links(to_user, to_game, config.timeline.links)
 
 
-def _follows(interactions: InteractionMatrix, freshness: np.ndarray, config: HybridConfig) -> sparse.csr_array:
+def _follows(
+    interactions: InteractionMatrix, freshness: np.ndarray, config: HybridConfig
+) -> sparse.csr_array:
     """(games, games) The share of a game's owners who got the column's game soon after it."""
     order = np.lexsort((interactions.pair_keys, interactions.times, interactions.users))
     shape = (interactions.n_games, interactions.n_games)

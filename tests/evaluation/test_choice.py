@@ -14,9 +14,12 @@ NOISE = np.random.default_rng(0).normal(0, 0.1, 400)
 BASE = np.full(400, 0.3)
 
 
-def winner(impersonal=(), **validation):
+def winner(impersonal=(), cutoff=None, **validation):
     varieties = {name: Variety(0.5, 0.0 if name in impersonal else 0.5) for name in validation}
-    return choose(Evaluation(pd.DataFrame(), {}, validation, {}, varieties, ""), PipelineConfig())[0]
+    specs = dict.fromkeys(validation, Ease().spec)
+    return choose(Evaluation(pd.DataFrame(), specs, validation, {}, varieties, "", cutoff), PipelineConfig())[
+        0
+    ]
 
 
 def test_the_best_family_wins_but_never_popularity():
@@ -30,6 +33,12 @@ def test_a_model_that_the_gate_would_stop_does_not_win():
 @pytest.mark.parametrize(("gain", "expected"), [(0.005, "incumbent"), (0.05, "ease")])
 def test_the_live_config_stays_unless_clearly_beaten(gain, expected):
     assert winner(incumbent=BASE, ease=BASE + NOISE - NOISE.mean() + gain) == expected
+
+
+@pytest.mark.parametrize(("gain", "expected"), [(0.005, "hybrid"), (0.05, "ease")])
+def test_by_time_a_model_that_ignores_dates_must_lead_clearly(gain, expected):
+    ease = BASE + NOISE - NOISE.mean() + gain
+    assert winner(cutoff="2020-01-01", trending=BASE + 0.2, hybrid=BASE, ease=ease) == expected
 
 
 def test_tuning_repairs_a_start_that_does_not_suit_the_data(sample):

@@ -1,10 +1,18 @@
+import re
+
 import numpy as np
 import pytest
 import torch
 
 from steamrec_dagster.data.stars import rate_like_the_textbook
 from steamrec_dagster.evaluation import metrics
-from steamrec_dagster.evaluation.gates import beats_popularity, catalog_coverage, personalization
+from steamrec_dagster.evaluation.gates import (
+    ProvenLead,
+    beats_popularity,
+    catalog_coverage,
+    keeps_up_with_trending,
+    personalization,
+)
 from steamrec_dagster.evaluation.metrics import PairedDifference
 from steamrec_dagster.evaluation.variety import variety
 from steamrec_dagster.models.ease import Ease
@@ -66,3 +74,37 @@ def test_the_same_few_hits_cover_too_little():
 def test_with_few_users_only_a_clear_loss_blocks(lead, passed, blocks):
     finding = beats_popularity(lead, PipelineConfig())
     assert (finding.passed, finding.blocks) == (passed, blocks)
+
+
+UNPROVEN = PairedDifference(0.01, -0.01, 0.03, users=300)
+SMALL = PairedDifference(0.02, 0.01, 0.03, users=3_000)
+
+
+@pytest.mark.parametrize(
+    ("lead", "live", "by_time", "blocks"),
+    [
+        (UNPROVEN, ProvenLead(-0.02, by_time=False), False, False),
+        (UNPROVEN, ProvenLead(0.01, by_time=False), False, False),
+        (UNPROVEN, ProvenLead(0.12, by_time=False), False, True),
+        (UNPROVEN, ProvenLead(0.12, by_time=False), True, False),
+        (UNPROVEN, ProvenLead(0.12, by_time=True), True, True),
+        (SMALL, ProvenLead(0.12, by_time=False), False, True),
+        (SMALL, ProvenLead(0.12, by_time=True), True, False),
+    ],
+)
+def test_beside_a_live_version_only_a_clear_fall_blocks(lead, live, by_time, blocks):
+    assert beats_popularity(lead, PipelineConfig(), live, by_time=by_time).blocks is blocks
+
+
+@pytest.mark.parametrize("live", [None, ProvenLead(0.12, by_time=False)])
+def test_the_advice_names_a_setting_that_lets_the_lists_through(live):
+    finding = beats_popularity(UNPROVEN, PipelineConfig(), live)
+    name, value = re.search(r"STEAMREC_(\w+)=(\d+)", finding.advice).groups()
+    assert finding.blocks
+    assert not beats_popularity(UNPROVEN, PipelineConfig(**{name.lower(): value}), live).blocks
+
+
+def test_only_a_significant_loss_to_trending_blocks():
+    assert keeps_up_with_trending(PairedDifference(-0.02, -0.03, -0.01, users=500)).blocks
+    assert keeps_up_with_trending(PairedDifference(-0.01, -0.03, 0.01, users=500)).status == "passed"
+    assert keeps_up_with_trending(None).status == "skipped"

@@ -69,11 +69,9 @@ def beats_popularity(
     if live or lead.users < config.min_judged_users:
         advice = "The lists are unproven until the log has more users."
         return replace(failed, severity="WARN", cause=too_thin, advice=advice)
-    return replace(
-        failed,
-        cause=too_thin if lead.users < AMPLE_USERS else no_signal,
-        advice=f"{_COMPARE} To publish unproven lists anyway, set STEAMREC_MIN_JUDGED_USERS={lead.users + 1}.",
-    )
+    override = f"To publish unproven lists anyway, set STEAMREC_MIN_JUDGED_USERS={lead.users + 1}."
+    cause = too_thin if lead.users < AMPLE_USERS else no_signal
+    return replace(failed, cause=cause, advice=f"{_COMPARE} {override}")
 
 
 def keeps_up_with_trending(lead: PairedDifference | None) -> Finding:

@@ -30,6 +30,8 @@ FitFirstStage = Callable[[TrainingData], FirstStage]
 
 def gather_examples(config: HybridConfig, data: TrainingData, fit: FitFirstStage) -> Examples | None:
     """None where there are too few to learn from."""
+    if not data.candidates.listable.any():
+        return None
     folds = list(_folds_by_time(config, data))
     if "library" in parts_for(data.interactions):
         folds = folds[: _max_holdouts(config, data)]
@@ -53,7 +55,7 @@ def _folds_by_time(config: HybridConfig, data: TrainingData) -> Iterator[Fold]:
 
 
 def _random_folds(config: HybridConfig, data: TrainingData) -> Iterator[Fold]:
-    """As many as it takes to gather the examples. They have no dates: what they hold out is not the future."""
+    """As many as it takes to gather the examples. They have no dates, since they hold out no future."""
     interactions = data.interactions.without_dates()
     eligible = np.flatnonzero(interactions.per_user(interactions.played) >= MIN_PLAYED)
     if len(eligible) < config.min_examples:

@@ -35,7 +35,7 @@ class Pairs:
         return scores.gather(1, self.columns)
 
     def gather(self, scores: sparse.csr_array, users: np.ndarray, reduce: str = "sum") -> torch.Tensor:
-        """(users, shortlist) from (rows, games) and the user of each row. A user's rows are reduced to one."""
+        """(users, shortlist) from (rows, games) and the user of each row. A user's rows become one."""
         n_users, length = self.columns.shape
         scores = scores[:, self.scored_games]
         user_of_entry = np.repeat(users.astype(np.int64), np.diff(scores.indptr))

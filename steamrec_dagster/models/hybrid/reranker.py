@@ -31,10 +31,19 @@ class Examples:
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
+        length = max(part.targets.shape[1] for part in parts)
+
+        def joined(tensors: list[torch.Tensor]) -> torch.Tensor:
+            """In a small catalogue, an earlier cut-off has fewer games, so its shortlists are padded."""
+            result = tensors[0].new_zeros(sum(map(len, tensors)), length, *tensors[0].shape[2:])
+            for rows, tensor in zip(torch.split(result, list(map(len, tensors))), tensors, strict=True):
+                rows[:, : tensor.shape[1]] = tensor
+            return result
+
         return cls(
-            features=torch.cat([part.features for part in parts]),
-            eligible=torch.cat([part.eligible for part in parts]),
-            targets=torch.cat([part.targets for part in parts]),
+            features=joined([part.features for part in parts]),
+            eligible=joined([part.eligible for part in parts]),
+            targets=joined([part.targets for part in parts]),
             keys=np.concatenate([part.keys for part in parts]),
         )
 

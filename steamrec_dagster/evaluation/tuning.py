@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from steamrec_dagster.data.split import Holdout
 from steamrec_dagster.evaluation.metrics import ndcg
 from steamrec_dagster.models.base import Model, ModelConfig, TrainingData
+from steamrec_dagster.models.registry import registered_models
 from steamrec_dagster.models.state import ModelSpec
 
 TUNING_CUTOFF = 20  # Deeper than the 10 that is reported: more hits, so less noise to chase.
@@ -23,6 +24,11 @@ class Candidate:
     """None for a family that sits out a routine run."""
     trials: list[float]
     """The validation NDCG of each config that was tried, in order."""
+
+    @property
+    def tuned_settings(self) -> dict[str, float]:
+        names = registered_models()[self.spec.family].config_class().tuning_steps()
+        return {name: self.spec.parameters[name] for name in names if name in self.spec.parameters}
 
     @classmethod
     def of(cls, model: Model, trials: Sequence[float] = ()) -> Self:

@@ -49,8 +49,8 @@ def _family(evidence: Evidence, name: str) -> Family:
     return Family(
         name=name,
         trials=candidate.trials,
-        tuned_settings={setting: getattr(model.config, setting) for setting in model.config.tuning_steps()},
-        loss_plot=plots.training_curve(model.losses) if model.losses else None,
+        tuned_settings=candidate.tuned_settings,
+        loss_plot=plots.training_curve(model.losses) if model and model.losses else None,
         wide_map=wide_map,
         narrow_map=narrow_map,
     )

@@ -14,7 +14,7 @@ def choose(evaluation: Evaluation, config: PipelineConfig) -> tuple[str, str]:
     challenger, why = _best_family(evaluation, config)
     if INCUMBENT not in scores:
         return challenger, why
-    stays = f"The live config of {evaluation.specs[INCUMBENT].family} stays"
+    stays = f"The live config stays ({evaluation.specs[INCUMBENT].family})"
     if not evaluation.is_contest:
         return INCUMBENT, f"{stays}: the log has changed too little to tune and compare every family again."
     if _is_varied(evaluation, challenger, config) and not _is_varied(evaluation, INCUMBENT, config):

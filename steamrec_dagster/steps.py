@@ -25,6 +25,7 @@ from steamrec_dagster.sources.schemas import CLEAN_EVENTS
 from steamrec_dagster.store import acceptance, versions
 from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.root import Store, now
+from steamrec_dagster.validation.acceptance import Acceptances
 from steamrec_dagster.validation.catalog import catalog_match
 from steamrec_dagster.validation.export.measures.comparison import SourceNotes
 from steamrec_dagster.validation.export.suite import Export, History
@@ -54,7 +55,7 @@ class Earlier:
     baseline: tuple[pd.DataFrame, pd.DataFrame] | None = None
     user_order: pd.DataFrame | None = None
     anchor: tuple[pd.DataFrame, pd.DataFrame] | None = None
-    accepted: Sequence[Finding] | None = ()
+    acceptances: Acceptances = field(default_factory=Acceptances)
 
     @classmethod
     def from_store(cls, store: Store, origin: Origin) -> Self:
@@ -62,9 +63,10 @@ class Earlier:
             baseline=acceptance.baseline_tables(store, origin),
             user_order=acceptance.baseline_user_order(store, origin),
             anchor=acceptance.anchor_tables(store, origin),
-            accepted=None
-            if acceptance.is_accepted(store, origin)
-            else acceptance.accepted_findings(store, origin),
+            acceptances=Acceptances(
+                findings=acceptance.accepted_findings(store, origin),
+                whole_log=acceptance.is_accepted(store, origin),
+            ),
         )
 
     @classmethod
@@ -75,11 +77,16 @@ class Earlier:
         return cls((interactions, games), _user_order(events))
 
     def history(self, interactions: pd.DataFrame) -> History:
-        return History(
-            baseline=with_current_ids(*self.baseline, interactions) if self.baseline else None,
-            user_order=None if self.user_order is None else self.user_order["user_id"],
-            anchor=with_current_ids(*self.anchor, interactions) if self.anchor else None,
-        )
+        """The earlier interactions, under the game ids that these ones use."""
+
+        def aligned(log: tuple[pd.DataFrame, pd.DataFrame] | None) -> pd.DataFrame | None:
+            if log is None:
+                return None
+            earlier, earlier_games = log
+            return with_current_ids(earlier, earlier_games, interactions)
+
+        user_order = None if self.user_order is None else self.user_order["user_id"]
+        return History(aligned(self.baseline), user_order, aligned(self.anchor))
 
 
 @dataclass(frozen=True)
@@ -151,7 +158,7 @@ def clean_events(context: StepContext, raw_events: RawEvents) -> Checked[CleanEv
     export = Export(interactions, events, raw_events.hours == "sessions", notes)
     earlier = context.earlier()
     history = earlier.history(interactions)
-    findings = check_log(raw_events, events, export, history, context.settings, earlier.accepted)
+    findings = check_log(raw_events, events, export, history, context.settings, earlier.acceptances)
     if not events.empty:
         interactions = with_export_dates(interactions, history.baseline, now())
     return Checked(CleanEvents(events, interactions, _user_order(events)), findings)
@@ -183,8 +190,12 @@ def game_catalog(context: StepContext, ratings: pd.DataFrame) -> Checked[pd.Data
 def data_steps() -> list[Step]:
     """The steps in order, with the checks that are registered by now."""
     return [
-        Step(clean_events, "ingest", CLEAN_EVENTS, log_checks(), table=attrgetter("events")),
-        Step(hour_ratings, "textbook", schemas.HOUR_RATINGS, [label_skew], blocking=False),
-        Step(ratings, "prepare", schemas.INTERACTIONS, [label_skew]),
-        Step(game_catalog, "prepare", schemas.GAMES, [catalog_match], blocking=False),
+        Step(
+            clean_events, group="ingest", schema=CLEAN_EVENTS, checks=log_checks(), table=attrgetter("events")
+        ),
+        Step(
+            hour_ratings, group="textbook", schema=schemas.HOUR_RATINGS, checks=[label_skew], blocking=False
+        ),
+        Step(ratings, group="prepare", schema=schemas.INTERACTIONS, checks=[label_skew]),
+        Step(game_catalog, group="prepare", schema=schemas.GAMES, checks=[catalog_match], blocking=False),
     ]

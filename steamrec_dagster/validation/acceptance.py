@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,23 @@ from steamrec_dagster.validation.finding import Finding
 
 TOLERANCE = 1 / 3
 """By how much the same change may differ on another night, in its size and in the records it touches."""
+
+
+@dataclass(frozen=True)
+class Acceptances:
+    """What a person has let through."""
+
+    findings: Sequence[Finding] = ()
+    whole_log: bool = False
+    """Whether this very log was accepted in a store of format 1, which recorded no findings."""
+
+    def waive(self, finding: Finding) -> Finding:
+        """The finding as a warning, if it blocks for a change that was accepted."""
+        is_accepted = self.whole_log or any(_same_change(finding, earlier) for earlier in self.findings)
+        if not (finding.blocks and is_accepted):
+            return finding
+        advice = "This change was let through by `steamrec accept`."
+        return replace(finding, severity="WARN", accepted=True, advice=advice)
 
 
 def to_accept(findings: Iterable[Finding]) -> list[Finding]:
@@ -25,17 +42,6 @@ def to_accept(findings: Iterable[Finding]) -> list[Finding]:
             f"{', '.join(firm)} cannot be accepted. Fix the cause, or change the check's setting."
         )
     return [replace(each, user_examples=[]) for each in blocking]
-
-
-def waive(findings: Iterable[Finding], accepted: Sequence[Finding]) -> list[Finding]:
-    """Turns each block that repeats an accepted one into a warning."""
-    waived = []
-    for finding in findings:
-        if finding.blocks and any(_same_change(finding, earlier) for earlier in accepted):
-            advice = "This change was let through by `steamrec accept`."
-            finding = replace(finding, severity="WARN", accepted=True, advice=advice)
-        waived.append(finding)
-    return waived
 
 
 def _same_change(finding: Finding, earlier: Finding) -> bool:

@@ -1,13 +1,12 @@
 """All checks of a log, as both the graph and `validate` run them."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from steamrec_dagster.data.events import RawEvents
 from steamrec_dagster.settings import Settings
-from steamrec_dagster.validation.acceptance import waive
+from steamrec_dagster.validation.acceptance import Acceptances
 from steamrec_dagster.validation.export.suite import Export, History, check_export, export_checks
 from steamrec_dagster.validation.finding import Finding, skipped
 from steamrec_dagster.validation.registry import CheckFunction
@@ -27,19 +26,15 @@ def check_log(
     export: Export,
     history: History,
     settings: Settings,
-    accepted: Sequence[Finding] | None,
+    acceptances: Acceptances,
 ) -> list[Finding]:
-    """One finding for each of `log_checks`.
-
-    `accepted` holds the findings that a person has let through, or is None if they vouched for this very log.
-    """
+    """One finding for each of `log_checks`."""
     of_rows = [check(raw, clean, settings) for check in ROW_CHECKS]
     if clean.empty:
         others = log_checks()[len(ROW_CHECKS) :]
         return skip_symptoms([*of_rows, *(skipped(each.__name__, "No row is clean.") for each in others)])
 
-    of_export = check_export(export, history, settings)
-    of_export = waive(of_export, of_export if accepted is None else accepted)
+    of_export = [acceptances.waive(finding) for finding in check_export(export, history, settings)]
     users = len(export.interactions["user_id"].cat.categories)
     games = len(export.interactions["game_id"].cat.categories)
     memory = fits_in_memory(len(clean), users, games, settings)

@@ -4,7 +4,7 @@ import pytest
 from benchmarks.life import a_night
 from benchmarks.pairs import some_users, with_hours
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.validation.acceptance import to_accept, waive
+from steamrec_dagster.validation.acceptance import Acceptances, to_accept
 from steamrec_dagster.validation.finding import Finding
 from steamrec_dagster.validation.symptoms import skip_symptoms
 from tests.validation.checking import findings
@@ -15,7 +15,8 @@ def accept(new, old):
 
 
 def blocks(new, old, accepted):
-    return [each.name for each in skip_symptoms(waive(findings(new, old).values(), accepted)) if each.blocks]
+    waived = [Acceptances(accepted).waive(finding) for finding in findings(new, old).values()]
+    return [each.name for each in skip_symptoms(waived) if each.blocks]
 
 
 def times(log, factor):

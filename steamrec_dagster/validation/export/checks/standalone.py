@@ -68,9 +68,15 @@ def has_plays(snapshot: Snapshot, limits: ExportLimits, comparison: Comparison |
     finding = verdict(summary, value, limit, blocks=value < limit)
     if finding.passed:
         return finding
+    if not snapshot.has_hours:
+        return replace(
+            finding,
+            cause="The plays are missing: the earlier log had hours, and this one has none.",
+            advice="Export the hours as before. To go on without them, run `steamrec accept`.",
+        )
     return replace(
         finding,
-        cause="The plays are missing: their rows or their column were left out, or their hours were zeroed.",
+        cause="The plays are missing: their rows were left out, or their hours were zeroed.",
         advice="Export the play rows too, and see that the hours come from the right column.",
     )
 

@@ -3,7 +3,6 @@
 The registries belong to the process, so every pipeline in it runs every plug-in that was loaded.
 """
 
-import os
 import re
 import sys
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 
 from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.settings import load_settings
 
 _modules: dict[str, ModuleType] = {}
 
@@ -19,7 +19,7 @@ _modules: dict[str, ModuleType] = {}
 def load_plugins(names: str | Iterable[str] | None = None) -> None:
     """Import the modules with these names, or else those in `STEAMREC_PLUGINS`."""
     if names is None:
-        names = os.environ.get("STEAMREC_PLUGINS", "")
+        names = load_settings().plugins
     if isinstance(names, str):
         names = re.findall(r"[^,\s]+", names)
     for name in names:

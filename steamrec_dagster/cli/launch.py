@@ -18,8 +18,9 @@ from rich.progress import (
 )
 from upath import UPath
 
+from steamrec_dagster.alerts.watch import alert_on_failure
 from steamrec_dagster.cli import screen
-from steamrec_dagster.cli.operating import describe, loose_ends
+from steamrec_dagster.cli.status import describe, loose_ends
 from steamrec_dagster.settings import Settings, load_settings, reveal
 from steamrec_dagster.sources.locations import is_url, portable
 from steamrec_dagster.store import files, versions
@@ -29,17 +30,23 @@ from steamrec_dagster.store.runs import RunRecord
 DAGSTER_YAML = b"""\
 telemetry: {enabled: false}
 nux: {enabled: false}
+python_logs: {python_log_level: INFO}
 retention:
   sensor: {purge_after_days: 7}
   schedule: {purge_after_days: 90}
 """
+FIRST_DAGSTER_YAML = b"telemetry:\n  enabled: false\nnux:\n  enabled: false\n"
+"""What version 0.1.0 wrote. Nobody has edited such a file, so it is brought up to date."""
 
 
 def run_graph(source: str | None, catalog: str | None, *, publish: bool = True) -> bool:
     started = time.monotonic()
     export_settings(source=source, catalog=catalog)
-    store = open_store(load_settings())
-    record = materialize(_prepared_dagster_home(store), None, publish=publish)
+    settings = load_settings()
+    with alert_on_failure(settings):
+        store = open_store(settings)
+        home = _prepared_dagster_home(store)
+    record = materialize(home, None, publish=publish)
     succeeded = record.outcome not in ("blocked", "crashed", "cancelled")
     screen.say(
         f"{record.verdict} ({time.monotonic() - started:.0f} s)", "bold green" if succeeded else "bold red"
@@ -69,7 +76,7 @@ def open_ui(host: str, port: int) -> NoReturn:
     # folder, with every setting spelled out.
     export_settings(**_spelled_out(settings) | {"store": str(store)})
     os.environ.update(DAGSTER_HOME=str(home), PYTHONWARNINGS="ignore")
-    if os.environ.get("STEAMREC_PLUGINS"):  # They may lie in the working folder.
+    if settings.plugins:  # They may lie in the working folder.
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.getenv("PYTHONPATH"), str(Path.cwd())]))
     (home / "steamrec").mkdir(exist_ok=True)
     os.chdir(home / "steamrec")
@@ -151,6 +158,7 @@ def _prepared_dagster_home(store: Store) -> Path:
         return home
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(home / ".lock"):
-        if not (home / "dagster.yaml").exists():
-            files.write(UPath(home / "dagster.yaml"), DAGSTER_YAML)
+        config = UPath(home / "dagster.yaml")
+        if not config.exists() or config.read_bytes() == FIRST_DAGSTER_YAML:
+            files.write(config, DAGSTER_YAML)
     return home

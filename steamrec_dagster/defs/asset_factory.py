@@ -4,24 +4,28 @@ The gate loads the inputs and stores the output itself, since it must check befo
 `deps` in place of `ins`, and yields no value to its IO manager.
 """
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
 import dagster as dg
 
-from steamrec_dagster.defs import metadata
+from steamrec_dagster.defs import host_checks, metadata
 from steamrec_dagster.defs.gate import GatedAsset, HeldBack, Result
 from steamrec_dagster.defs.pipeline import Pipeline
-from steamrec_dagster.defs.resources import logger
+from steamrec_dagster.defs.run_events import RunEvents
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.store import runs
 from steamrec_dagster.store.cache_key import code_version
-from steamrec_dagster.validation.finding import Finding
+from steamrec_dagster.validation.finding import Finding, skipped
 from steamrec_dagster.validation.registry import can_block
 
 SHORTEST_FRESHNESS = timedelta(minutes=1)  # Dagster refuses a shorter window.
+
+progress = logging.getLogger("steamrec.progress")
 
 
 def build_asset(
@@ -61,6 +65,8 @@ def build_asset(
         result = _make(asset, run, pipeline, context)
         if isinstance(result, HeldBack):
             context.log.warning(f"{asset.name} is held back: {result.reason}")
+            for name in asset.check_names:
+                yield dg.AssetCheckResult(**metadata.of_check(skipped(name, result.reason)))
             return
         # The output goes first: Dagster files a check's result against the latest materialization.
         if not result.blocking:
@@ -81,16 +87,28 @@ def _freshness_of_source(pipeline: Pipeline) -> dg.FreshnessPolicy:
 def _make(
     asset: GatedAsset, run: Run, pipeline: Pipeline, context: dg.AssetExecutionContext
 ) -> Result | HeldBack:
-    logger.debug(f"Making {asset.name}.", extra={"asset": asset.name})
+    progress.info(asset.name)
+    checks = host_checks.HostChecks(pipeline, run.store, RunEvents(context.instance, run.record.id))
+    awaited = host_checks.awaited(context, pipeline.key(asset.name), asset.check_names)
     try:
-        with run.attempt(asset.name):
-            result = asset.make(run, [])
+        with run.attempt(asset.name), _terminate_as_interrupt():
+            checks.record(run)
+            result = asset.make(run, awaited)
     except SteamrecError as error:
-        raise dg.Failure(str(error), allow_retries=False) from None
+        raise dg.Failure(metadata.plain(str(error)), allow_retries=False) from None
     for finding in run.record.findings.get(asset.name, []):
         if not finding.passed:
-            context.log.warning(f"{finding.name}: {finding.description_with_users}")
+            context.log.warning(f"{finding.name}: {metadata.plain(finding.description_with_users)}")
     return result
+
+
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    """Dagster treats the two alike, and the run's record knows only Python's."""
+    try:
+        yield
+    except dg.DagsterExecutionInterruptedError as error:
+        raise KeyboardInterrupt from error
 
 
 def _to_remake(asset: str, run: Run, parent_run_id: str | None) -> list[str]:
@@ -122,11 +140,10 @@ def _remake(
 
 def _declared_findings(asset: GatedAsset, result: Result) -> list[Finding]:
     """Dagster refuses the others, which come from a plug-in that was loaded after the asset was built."""
-    declared = {check.__name__ for check in asset.checks}
-    return [finding for finding in result.findings if finding.name in declared]
+    return [finding for finding in result.findings if finding.name in asset.check_names]
 
 
 def _raise_if_blocked(asset: GatedAsset, result: Result) -> None:
     if result.blocking:
         reasons = " ".join(f"{finding.name}: {finding.description_with_users}" for finding in result.blocking)
-        raise dg.Failure(f"{asset.name} is blocked. {reasons}", allow_retries=False)
+        raise dg.Failure(f"{asset.name} is blocked. {metadata.plain(reasons)}", allow_retries=False)

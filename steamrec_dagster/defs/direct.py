@@ -9,6 +9,8 @@ from pathlib import Path
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
+from steamrec_dagster.alerts.watch import alert_on_failure
+from steamrec_dagster.defs.asset_factory import progress
 from steamrec_dagster.defs.graph import build_definitions
 from steamrec_dagster.defs.history import open_instance
 from steamrec_dagster.defs.pipeline import Pipeline
@@ -38,8 +40,8 @@ class _Progress(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
-        if asset := getattr(record, "asset", None):
-            self.show(asset, self.begun, self.total)
+        if record.name == progress.name:
+            self.show(message, self.begun, self.total)
             self.begun += 1
         elif message == WAITING:
             self.show(message, 0, self.total)
@@ -60,18 +62,22 @@ def materialize(
     if not publish:
         selection.remove(dg.AssetKey(outputs.PUBLISHED_ASSET))
         tags[NO_PUBLISH_TAG] = "true"
-    progress = _Progress(show, len(selection))
-    logger.addHandler(progress)
+    handler = _Progress(show, len(selection))
+    progress.setLevel(logging.INFO)
+    progress.addHandler(handler)
+    logger.addHandler(handler)
     try:
         with open_instance(home) as instance:
             defs.resolve_job_def(Pipeline().job_name).execute_in_process(
                 QUIET, instance, run_id=run_id, asset_selection=selection, tags=tags, raise_on_error=False
             )
     except OperationalError as error:
-        raise SteamrecError(f"Dagster's history in {home} cannot be written: {error.orig}.") from None
+        with alert_on_failure(load_settings()):
+            raise SteamrecError(f"Dagster's history in {home} cannot be written: {error.orig}.") from None
     finally:
-        logger.removeHandler(progress)
-    record = None if progress.last_error else runs.find(open_store(load_settings()), run_id)
+        progress.removeHandler(handler)
+        logger.removeHandler(handler)
+    record = None if handler.last_error else runs.find(open_store(load_settings()), run_id)
     if record is None:
-        raise SteamrecError(progress.last_error or "The run could not be recorded. Is the store's disk full?")
+        raise SteamrecError(handler.last_error or "The run could not be recorded. Is the store's disk full?")
     return record

@@ -57,6 +57,10 @@ class GatedAsset:
     blocking: bool
     describe: Describe | None
 
+    @property
+    def check_names(self) -> set[str]:
+        return {check.__name__ for check in self.checks}
+
     def make(self, run: Run, awaited: Sequence[Finding]) -> Result | HeldBack:
         """Compute the value, and store it unless a check blocks it.
 

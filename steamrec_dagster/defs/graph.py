@@ -36,7 +36,7 @@ def build_definitions(
         raise SteamrecError(f"There is no setting called {', '.join(sorted(unknown))}.")
     prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix or []
     pipeline = Pipeline(tuple(filter(None, prefix)), overrides)
-    load_plugins()
+    load_plugins(pipeline.settings().plugins)
 
     graph = _gated_assets()
     assets = [build_asset(asset, graph, pipeline, deps) for asset in graph.values()]

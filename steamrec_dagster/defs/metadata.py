@@ -11,7 +11,7 @@ import pandas as pd
 from pandera.pandas import DataFrameSchema
 
 from steamrec_dagster.lifecycle import Run
-from steamrec_dagster.store import runs, versions
+from steamrec_dagster.store import outputs, runs, versions
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.validation.finding import Finding
 
@@ -34,6 +34,7 @@ def of_output(run: Run, asset: str, frame: pd.DataFrame) -> dict[str, Any]:
     label = {"synthetic": SYNTHETIC} if run.origin.synthetic else {}
     return label | {
         "preview": table(frame.head(PREVIEW_ROWS)),
+        "path": dg.MetadataValue.path(str(outputs.table_path(run.store, asset))),
         "report": dg.MetadataValue.path(str(runs.report_of(run.store, run.record))),
     }
 

@@ -62,12 +62,6 @@ def run_graph(source: str | None, catalog: str | None, *, publish: bool = True) 
     return succeeded
 
 
-def run_textbook(source: str | None) -> bool:
-    from steamrec_dagster.cli import textbook
-
-    return textbook.run_textbook(source)
-
-
 def open_ui(host: str, port: int) -> NoReturn:
     settings = load_settings()
     store = open_store(settings)

@@ -103,8 +103,9 @@ import steamrec_dagster
 def shop_check():
     return dg.AssetCheckResult(passed=False)
 
-ours = steamrec_dagster.build_definitions(key_prefix="shop")
-defs = dg.Definitions.merge(ours, dg.Definitions(asset_checks=[shop_check]))
+defs = dg.Definitions.merge(
+    steamrec_dagster.build_definitions(key_prefix="shop"), dg.Definitions(asset_checks=[shop_check])
+)
 """
 
 

@@ -99,7 +99,7 @@ def precise_hours(comparison: Comparison) -> Finding:
     rises = _shares_by_value(after).sub(_shares_by_value(before), fill_value=0)
     on_whole_hours = share(after % 1 == 0) - share(before % 1 == 0)
     # One value that is a whole number raises both figures alike.
-    one_value = rises.index[rises.argmax()] if rises.max() > on_whole_hours - MAX_PILE_UP / 2 else None
+    one_value = rises.index[int(rises.argmax())] if rises.max() > on_whole_hours - MAX_PILE_UP / 2 else None
     value = max(on_whole_hours, rises.max())
     where = "whole hours" if one_value is None else "one value"
     summary = f"{value:.1%} of plays have moved onto {where} (limit {MAX_PILE_UP:.0%})."

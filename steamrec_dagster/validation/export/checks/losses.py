@@ -40,7 +40,7 @@ REFUND_ALLOWANCE = 2
 def users_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
     """The users who have gone are dormant, or few and scattered, as when profiles go private."""
     old, losses = comparison.old, comparison.losses
-    active = losses.active_users & ~losses.private_users
+    active = losses.active_users
     left = losses.left_users & active
     value = share(left, active)
     limit = widened(limits.max_private_share, active.sum())

@@ -46,7 +46,9 @@ class Losses:
         missing &= ~quarantined
 
         lost = missing & comparison.stayed
-        self.singled_out: Mask = self._singled_out(lost, comparison.stayed)
+        self.singled_out: Mask = self._singled_out(
+            lost, comparison.stayed, self._usual_rate(lost, comparison.stayed)
+        )
         """Titles that lost far more of their owners than the others did."""
         self.trial_titles: Mask = self._trials(lost, self.singled_out, comparison.title_now < 0)
         """Titles whose lost owners had barely played them, as after a free weekend or a wave of refunds."""
@@ -57,13 +59,11 @@ class Losses:
         if not old.has_hours:
             self.refundable &= old.first_seen.notna().to_numpy()
 
-        # An account that came for a free weekend goes with it.
-        only_games = missing & (old.library_sizes == 1)[old.user]
-        visited = self._trials(only_games, self._singled_out(only_games, old.library_sizes[old.user] == 1))
-        missing &= ~(only_games & visited[old.game])
+        missing &= ~self._visits(missing)
         self.left_users: Mask = self.gone_users & (old.per_user(missing) > 0)
         """Users who are gone for none of the reasons above."""
-        self.active_users: Mask = ~_dormant(old)
+        self.active_users: Mask = ~_dormant(old) & (self.left_users | ~self.gone_users)
+        """Users who are neither dormant nor gone for a known reason."""
 
         fell = comparison.fell & ~quarantined
         plays_nothing = comparison.new.user_hours[comparison.user_now] == 0
@@ -72,13 +72,25 @@ class Losses:
         self.fell: Mask = fell & ~self.hiding_users[old.user]
         """The other pairs whose hours have fallen."""
 
-    def _singled_out(self, lost: Mask, among: Mask) -> Mask:
+    def _visits(self, missing: Mask) -> Mask:
+        """The one game of each account that came for a free weekend, and has gone with it."""
+        old = self._old
+        is_only_game = (old.library_sizes == 1)[old.user]
+        gone = missing & is_only_game
+        usual_rate = max(self._usual_rate(gone, is_only_game), share(self.gone_users[old.library_sizes > 1]))
+        titles = self._trials(gone, self._singled_out(gone, is_only_game, usual_rate))
+        return np.asarray(gone & titles[old.game])
+
+    def _usual_rate(self, lost: Mask, among: Mask) -> float:
+        """The share that titles lose. The worst are left out, or they would hide behind their own losses."""
+        counts = self._old.per_title(lost)
+        worst = largest(counts, min(MAX_TRIAL_TITLES, len(counts) // 2))
+        return share(np.delete(counts, worst), np.delete(self._old.per_title(among), worst))
+
+    def _singled_out(self, lost: Mask, among: Mask, usual_rate: float) -> Mask:
         counts = self._old.per_title(lost)
         owners = self._old.per_title(among)
         candidates = np.flatnonzero(counts > TOLERATED_COUNT)
-        # The usual rate leaves out the worst titles, or they would hide behind their own losses.
-        worst = largest(counts, min(MAX_TRIAL_TITLES, len(counts) // 2))
-        usual_rate = share(np.delete(counts, worst), np.delete(owners, worst))
         singled_out = np.zeros(len(counts), bool)
         singled_out[candidates] = counts[candidates] > most_by_chance(owners[candidates], usual_rate)
         return singled_out

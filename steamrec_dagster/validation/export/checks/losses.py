@@ -47,16 +47,13 @@ def users_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
     gone = share(losses.left_users | losses.private_users)
     pattern = None
     if not limits.covers_lost(share(losses.left_users)):
-        pattern = find_pattern(old, left, active)
-        if left.any() and count_beyond_chance(comparison, find_copies(comparison, losses.left_users)):
-            pattern = diagnose.REKEYED
+        pattern = diagnose.REKEYED if _were_rekeyed(comparison) else find_pattern(old, left, active)
 
     too_many = value > limit or gone > widened(max(MAX_PURGED_SHARE, limit), len(active))
     torn_off = comparison.notes.torn and old.library_sizes[losses.left_users].sum() > TOLERATED_COUNT
     blocks = too_many or torn_off or pattern is not None
-    warns = value > widened(NOTABLE_PART_OF_LIMIT * limits.max_private_share, active.sum()) or (
-        gone > widened(NOTABLE_PURGE, len(active))
-    )
+    notable = widened(NOTABLE_PART_OF_LIMIT * limits.max_private_share, active.sum())
+    warns = value > notable or gone > widened(NOTABLE_PURGE, len(active))
     summary = (
         f"{losses.gone_users.sum():,} of {len(active):,} users are gone, among them {value:.1%} of the "
         f"active ones (limit {limit:.1%}, if they are scattered)."
@@ -143,6 +140,13 @@ def no_gradual_loss(anchor: Comparison, comparison: Comparison, limits: ExportLi
     )
     finding = verdict(summary, value, limit, warns=value > limit and goes_on)
     return finding if finding.passed else diagnose.gradual_loss(finding, anchor)
+
+
+def _were_rekeyed(comparison: Comparison) -> bool:
+    left = comparison.losses.left_users
+    if left.sum() <= TOLERATED_COUNT:
+        return False
+    return count_beyond_chance(comparison, find_copies(comparison, left)) > TOLERATED_COUNT
 
 
 def _drained_top_titles(comparison: Comparison, limits: ExportLimits) -> Mask:

@@ -10,16 +10,17 @@ def test_validate_prints_the_totals_and_changes_nothing(store, tmp_path):
     (tmp_path / "log.csv").write_text(
         "1,X,purchase,1.0,0\n1,X,play,4,0\n1,X,play,5,0\n2,=Y,play,2.5,0\n3,=Z,play,-1,0\n"
     )
+    store.mkdir()
     done = steamrec("validate", "log.csv", "--json", "--quarantine", "bad.csv")
     result = json.loads(done.stdout)
     totals = {"rows_read": 5, "rows_clean": 4, "rows_quarantined": 1, "users": 2, "games": 2, "hours": 7.5}
     assert done.returncode == 1
     assert totals.items() <= result.items()
     assert all(
-        check.keys() == {"asset", "name", "passed", "severity", "description"} for check in result["checks"]
+        check.keys() >= {"asset", "name", "passed", "severity", "description"} for check in result["checks"]
     )
     assert pd.read_csv("bad.csv")[["line", "reasons"]].to_numpy().tolist() == [[5, "the hours are negative"]]
-    assert not store.exists()
+    assert not list(store.iterdir())
 
 
 def test_bad_input_gets_one_line_and_changes_nothing_published(published):

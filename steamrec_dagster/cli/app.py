@@ -1,8 +1,9 @@
 """The `steamrec` command. Each command imports what it needs, so that the others stay quick."""
 
 import sys
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -25,6 +26,18 @@ Source = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Export = Annotated[Path | None, typer.Option("-o", "--output", help="Write a .parquet, .json or .csv file.")]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
+
+Genres = Annotated[
+    list[str] | None, typer.Option(help="Only games of this genre. Repeat it to allow others.")
+]
+Tags = Annotated[list[str] | None, typer.Option(help="Only games with this tag. Repeat it to allow others.")]
+MinPrice = Annotated[float | None, typer.Option(min=0, help="The lowest price. 0.01 leaves out free games.")]
+MaxPrice = Annotated[float | None, typer.Option(min=0, help="The highest price.")]
+MinYear = Annotated[int | None, typer.Option(help="The first year of release.")]
+MaxYear = Annotated[int | None, typer.Option(help="The last year of release.")]
+Excluded = Annotated[list[str] | None, typer.Option(help="A title or app id to leave out. May be repeated.")]
+FILTERS = ("genre", "tag", "min_price", "max_price", "min_year", "max_year", "exclude")
 
 
 @app.command()
@@ -43,7 +56,7 @@ def run(
 
 @app.command()
 def ui(
-    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 3000,
+    port: Port = 3000,
     host: Annotated[str, typer.Option(help="The address to listen on. The UI has no login.")] = "127.0.0.1",
 ) -> None:
     """Start the Dagster UI and its daemon."""
@@ -89,11 +102,12 @@ def textbook(
 
 @app.command()
 def recommend(
+    context: typer.Context,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[USER... | --games TITLE...]", show_default=False)
+        list[str] | None, typer.Argument(metavar="[USER... | --games GAME...]", show_default=False)
     ] = None,
     games: Annotated[
-        bool, typer.Option("--games", help="The arguments are titles that someone likes.")
+        bool, typer.Option("--games", help="The arguments are titles or app ids that someone likes.")
     ] = False,
     library: Annotated[
         Path | None, typer.Option(help="A GetOwnedGames reply, or a CSV of titles and hours.")
@@ -104,7 +118,18 @@ def recommend(
     unplayed: Annotated[
         bool, typer.Option("--unplayed", help="List catalogue games that the log lacks.")
     ] = False,
+    on_unknown: Annotated[
+        Literal["raise", "skip", "popular"],
+        typer.Option(help="Stop at an unknown user or game, skip it, or give such a user the charts."),
+    ] = "raise",
     k: Annotated[int | None, LENGTH] = None,
+    genre: Genres = None,
+    tag: Tags = None,
+    min_price: MinPrice = None,
+    max_price: MaxPrice = None,
+    min_year: MinYear = None,
+    max_year: MaxYear = None,
+    exclude: Excluded = None,
     as_json: AsJson = False,
     output: Export = None,
 ) -> None:
@@ -117,37 +142,81 @@ def recommend(
     from steamrec_dagster.cli import lists
 
     live = lists.open_live()
-    if everyone:
+    filters = _filters(context)
+    recommend_for = partial(live.recommend, k=k, unplayed=unplayed, on_unknown=on_unknown, **filters)
+    if everyone and not filters:
         table = live.everyone()
         if k:
             table = table[table["rank"] <= k]
+    elif everyone:
+        table = recommend_for(live.users).drop(columns="basis")
     elif library:
-        table = live.recommend(games=lists.library_from(library), k=k, unplayed=unplayed)
+        table = recommend_for(games=lists.library_from(library))
     elif names and not games:
-        table = live.recommend(names, k=k, unplayed=unplayed)
+        table = recommend_for(names)
     else:
-        table = live.recommend(games=names or [], k=k, unplayed=unplayed)
+        table = recommend_for(games=names or [])
     lists.write_or_show(table, live.version, output, as_json=as_json)
 
 
 @app.command()
 def similar(
-    title: str,
+    context: typer.Context,
+    game: Annotated[str, typer.Argument(help="A title or an app id.")],
     k: Annotated[int, LENGTH] = 10,
+    genre: Genres = None,
+    tag: Tags = None,
+    min_price: MinPrice = None,
+    max_price: MaxPrice = None,
+    min_year: MinYear = None,
+    max_year: MaxYear = None,
+    exclude: Excluded = None,
     as_json: AsJson = False,
     output: Export = None,
 ) -> None:
-    """List the games nearest to TITLE."""
+    """List the games nearest to GAME."""
     from steamrec_dagster.cli import lists
 
     live = lists.open_live()
-    lists.write_or_show(live.similar(title, k), live.version, output, as_json=as_json)
+    lists.write_or_show(live.similar(game, k, **_filters(context)), live.version, output, as_json=as_json)
+
+
+def _filters(context: typer.Context) -> dict[str, Any]:
+    """The filters that were given to the command."""
+    return {name: context.params[name] for name in FILTERS if context.params[name] not in (None, (), [])}
+
+
+@app.command()
+def serve(
+    port: Port = 8000,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but loopback needs STEAMREC_TOKEN.")
+    ] = "127.0.0.1",
+) -> None:
+    """Serve the live lists over HTTP."""
+    from steamrec_dagster.cli.serve import run_service
+
+    run_service(host, port)
+
+
+@app.command()
+def diff(
+    old: Annotated[
+        str | None, typer.Argument(help="A version's name or number. By default, the one before NEW.")
+    ] = None,
+    new: Annotated[str | None, typer.Argument(help="By default, the live version.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what changed between two versions: data, model and lists."""
+    from steamrec_dagster.cli.diff import show_diff
+
+    show_diff(old, new, as_json=as_json)
 
 
 @app.command()
 def status(as_json: AsJson = False) -> None:
     """Show what is live and why, the last run, and undelivered alerts."""
-    from steamrec_dagster.cli.operating import show_status
+    from steamrec_dagster.cli.status import show_status
 
     show_status(as_json=as_json)
 

@@ -2,11 +2,13 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from steamrec_dagster.cli import screen
 from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.serving.published import to_records
 from steamrec_dagster.serving.recommender import Recommender
 from steamrec_dagster.settings import load_settings
 from steamrec_dagster.spreadsheet import write_csv
@@ -15,7 +17,13 @@ from steamrec_dagster.store.versions import Version
 
 NOTES = {
     "popular": "Not personal: these are the popular games. Name a few that you like with --games.",
-    "content": "Found by titles and tags, since too few in the log have played these.",
+    "content": "Found by series, studio and tags, since too few in the log have played these.",
+}
+REASONS = {
+    "library": "Your library as a whole",
+    "account_age": "Played by accounts of your age",
+    "popular": "Popular",
+    "trending": "Trending",
 }
 
 
@@ -67,8 +75,6 @@ def _show(lists: pd.DataFrame) -> None:
     if lists.empty:
         screen.say("There is no game left to list.")
         return
-    if note := NOTES.get(lists["basis"].iloc[0]):
-        screen.say(note, "yellow")
     if "user_id" not in lists:
         _show_list(lists)
         return
@@ -78,9 +84,13 @@ def _show(lists: pd.DataFrame) -> None:
 
 
 def _show_list(rows: pd.DataFrame) -> None:
-    ranks = [f"{rank:>2}" for rank in rows["rank"]]
-    reasons = [
-        screen.text(", ".join(row.dropna()), "dim") for _, row in rows.filter(like="reason").iterrows()
-    ]
-    header = ["", "Game", "Because you have" if any(reasons) else ""]
-    screen.table(zip(ranks, rows["game"], reasons, strict=True), header)
+    if note := NOTES.get(rows["basis"].iloc[0]):
+        screen.say(note, "yellow")
+    cells = [(f"{row['rank']:>2}", row["game"], screen.text(_reason(row), "dim")) for row in to_records(rows)]
+    screen.table(cells, ["", "Game", "Why" if "reason_kind" in rows else ""])
+
+
+def _reason(row: dict[str, Any]) -> str:
+    if owned := [game for game in (row["reason_1"], row["reason_2"]) if game]:
+        return f"Because you have {' and '.join(owned)}"
+    return REASONS.get(row["reason_kind"], "")

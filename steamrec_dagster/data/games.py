@@ -51,6 +51,7 @@ def describe_games(
         in_catalog=True,
     )
     games = pd.concat([_describe_logged(logged, catalog, matches), rest])
+    # The logged games come first and have unique ids, so only a catalogue's row can be dropped.
     games = games.drop_duplicates("game_id", ignore_index=True)
     games = games.fillna({"studio": "", "genres": "", "tags": ""})
     games = games.astype({"game_id": "str", "title": "str", "key": "str"})
@@ -60,7 +61,9 @@ def describe_games(
         is_game=_is_game(games),
         title=_unique_titles(games),
     )
-    return games.drop_duplicates("title", ignore_index=True)[list(GAMES.columns)]
+    # A catalogue's row without an app id cannot be told from another of its title.
+    is_repeat = games["title"].duplicated() & ~games["in_log"]
+    return games.loc[~is_repeat, list(GAMES.columns)].reset_index(drop=True)
 
 
 def _remembered_titles(
@@ -108,17 +111,17 @@ def _first_row(logged: pd.DataFrame, catalog: pd.DataFrame, column: str) -> pd.S
 
 def _describe_logged(logged: pd.DataFrame, catalog: pd.DataFrame, matches: pd.Series) -> pd.DataFrame:
     """A game with an app id takes the catalogue's title. One without keeps the log's, which is its id."""
-    found = catalog.reindex(matches).reset_index(drop=True)
-    names = ["title", "key"]
+    listings = catalog.reindex(matches).reset_index(drop=True)
     takes_store_title = logged["app_id"].notna() & matches.notna()
-    chosen = logged[names].mask(takes_store_title, found[names], axis=0)
-    other = found["title"].mask(takes_store_title, logged["title"])
-    other = other.where(other != chosen["title"])
-    return found.assign(
-        **{name: chosen[name] for name in names},
+    titles = logged["title"].mask(takes_store_title, listings["title"])
+    other_titles = listings["title"].mask(takes_store_title, logged["title"])
+    other_titles = other_titles.mask(other_titles == titles)
+    return listings.assign(
+        title=titles,
+        key=logged["key"].mask(takes_store_title, listings["key"]),
         game_id=logged["game_id"],
-        app_id=logged["app_id"].fillna(found["app_id"]),
-        other_titles=pd.Series([[] if pd.isna(title) else [title] for title in other], dtype=object),
+        app_id=logged["app_id"].fillna(listings["app_id"]),
+        other_titles=pd.Series([[] if pd.isna(title) else [title] for title in other_titles], dtype=object),
         owners=logged["owners"],
         players=logged["players"],
         in_log=True,

@@ -10,13 +10,14 @@ import torch
 from scipy import sparse
 
 from steamrec_dagster.data.cooccurrence import blocks
-from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.data.matrix import OWNED, InteractionMatrix
 from steamrec_dagster.models.base import Model
 from steamrec_dagster.models.candidates import CandidateFilter
 from steamrec_dagster.models.tensors import positions_in
 from steamrec_dagster.parallel import parallel_map
 
 MAX_PER_SERIES = 3
+NO_SERIES = -1
 RESERVES = 12  # Ranked beyond k, to take the places of games that are dropped or demoted.
 
 
@@ -53,13 +54,15 @@ def in_blocks(candidates: CandidateFilter, *matrices: InteractionMatrix) -> Iter
 
 @torch.inference_mode()
 def rank_block(block: list[InteractionMatrix], model: Model, k: int) -> Rankings:
-    """`block` holds the users' libraries, and then whatever else is excluded."""
-    libraries = block[0]
+    """`block` holds the users' interactions, and then whatever else is excluded."""
+    interactions, *exclude = block
     games = model.candidates.games
     if not len(games):
-        return Rankings(np.zeros((len(libraries), 0), np.int32), np.zeros((len(libraries), 0), np.float32))
-    scores = mask_excluded(model.score(libraries, games), games, *block)
-    return rank(scores, model.candidates, k, owned=libraries.matrix())
+        shape = (len(interactions), 0)
+        return Rankings(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
+    scores = mask_excluded(model.score(interactions.taste, games), games, interactions.excluded, *exclude)
+    owned = interactions.keep(interactions.relations == OWNED)
+    return rank(scores, model.candidates, k, owned=owned.matrix())
 
 
 def mask_excluded(scores: torch.Tensor, games: np.ndarray, *exclude: InteractionMatrix) -> torch.Tensor:
@@ -83,9 +86,10 @@ def rank(scores: torch.Tensor, candidates: CandidateFilter, k: int, *, owned: sp
 
     is_repeat = _count_earlier(candidates.edition[games]) > 0
     values = np.where(is_repeat, -np.inf, top.values.numpy())
-    series = np.where(is_repeat, -1, candidates.series[games])
+    series = np.where(is_repeat, NO_SERIES, candidates.series[games])
     is_demoted = _count_earlier(series) >= MAX_PER_SERIES
 
+    # First the games in good standing, then the demoted ones, and then the places that stay empty.
     order = np.lexsort((is_demoted, values == -np.inf))[:, :k]
     # A demoted game takes the score of the game before it, so that scores never rise down a list.
     values = np.minimum.accumulate(np.take_along_axis(values, order, axis=1), axis=1)

@@ -8,6 +8,8 @@ from steamrec_dagster.errors import SteamrecError
 
 SEPARATOR = ";"  # Titles and tags may hold commas.
 
+Title = Annotated[str, Field(min_length=1)]
+
 
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
@@ -28,9 +30,13 @@ class Filters(BaseModel):
     max_price: float | None = Field(None, ge=0, description="The highest price.")
     min_year: int | None = Field(None, ge=0, le=9999, description="The first year of release.")
     max_year: int | None = Field(None, ge=0, le=9999, description="The last year of release.")
-    exclude: Annotated[list[int | str] | None, BeforeValidator(_as_list)] = Field(
+    exclude: Annotated[list[int | Title] | None, BeforeValidator(_as_list)] = Field(
         None, description="Titles or app ids to leave out."
     )
+
+    @property
+    def is_empty(self) -> bool:
+        return all(getattr(self, name) in (None, []) for name in Filters.model_fields)
 
     @staticmethod
     def parse(arguments: dict[str, Any]) -> "Filters":

@@ -1,48 +1,63 @@
-"""The live version of a store. Reading its published lists needs no PyTorch."""
+"""One version of a store. Reading its published lists needs no PyTorch."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.serving.basket import Games, one_or_several, to_basket
+from steamrec_dagster.serving.filters import FilterIndex
+from steamrec_dagster.serving.options import Filters
+from steamrec_dagster.serving.published import DTYPES, PublishedLists
 from steamrec_dagster.serving.titles import Titles
+from steamrec_dagster.serving.unknown import OnUnknown, UnknownError, UnknownWarning, first_few
 from steamrec_dagster.settings import load_settings
 from steamrec_dagster.store import versions, weights
-from steamrec_dagster.store.lists import TEXT_COLUMNS, of_users
 from steamrec_dagster.store.root import Store, open_store
 
 if TYPE_CHECKING:
     from steamrec_dagster.data.matrix import InteractionMatrix
     from steamrec_dagster.serving.scorer import Scorer
 
-Games = Iterable[str] | Mapping[str, float] | pd.DataFrame
+SIMILAR_GAMES = 10
 
 
-def load(store: str | Path | None = None) -> "Recommender":
-    """The live version of `store` (by default `STEAMREC_STORE`), read whole: later runs do not change it."""
-    return Recommender(open_store(load_settings()) if store is None else Store(store)).preload()
+def load(store: str | Path | None = None, version: str | int | None = None) -> "Recommender":
+    """A version of `store` (by default `STEAMREC_STORE`), read whole, so that later runs do not change it.
+
+    `version` is the name or the number of a kept version. By default it is the live one.
+    """
+    opened = open_store(load_settings()) if store is None else Store(store)
+    return Recommender(opened, None if version is None else versions.named(opened, version)).preload()
+
+
+class _Log(NamedTuple):
+    user_ids: pd.Index
+    libraries: "InteractionMatrix"
 
 
 class Recommender:
     """Reads each part of the version when it is first needed. `load` reads them all at once."""
 
-    def __init__(self, store: Store) -> None:
-        version = versions.live(store)
+    def __init__(self, store: Store, version: versions.Version | None = None) -> None:
+        version = version or versions.live(store)
         if version is None:
             raise SteamrecError(f"Nothing is published in {store} yet. Use `steamrec run` first.")
-        self.version, self._store = version, store
-        self._lists: pa.Table | None = None
+        self.version = version
+        self.top_k: int = version.settings["top_k"]
+        self._store = store
+        self._is_preloaded = False
 
     def preload(self) -> "Recommender":
-        self._lists = versions.read_lists(self._store, self.version)
-        _ = self._interactions
-        self.recommend(games=self._titles.names[:1])
+        """Read everything, and build every index, so that no call has to."""
+        _ = self.published, self._titles.by_edition
+        self.recommend(self._log.user_ids[0], k=self.top_k + 1)
+        self._is_preloaded = True
         return self
 
     def recommend(
@@ -52,106 +67,124 @@ class Recommender:
         games: Games | None = None,
         k: int | None = None,
         unplayed: bool = False,
+        on_unknown: OnUnknown = "raise",
+        **filters: Any,
     ) -> pd.DataFrame:
         """Lists for `users` of the log, or one list for someone who likes `games`.
 
-        `games` are titles, titles with hours, or a frame with `game` or `app_id` and perhaps `hours`. A title
-        that is not known raises; rows of a frame are skipped with a warning, since real libraries hold such.
-        With `unplayed`, the list is of catalogue games that nobody in the log has played.
+        `games` are titles or app ids, a mapping of those to hours, or a frame with `game` or `app_id` and
+        perhaps `hours`. With `unplayed`, the list is of catalogue games that nobody in the log has played.
+        The filters are `genre`, `tag`, `min_price`, `max_price`, `min_year`, `max_year` and `exclude`.
 
-        Columns: `user_id` (for users), `game`, `rank`, `score`, `reason_1`, `reason_2` and `basis`, which is
-        `personal`, `content`, or `popular` when there was nothing to go on.
+        An unknown user or game raises, unless `on_unknown` is `skip`, or `popular`, which gives such users
+        the charts. A frame's unknown rows are always skipped, since real libraries hold some. Whatever was
+        not known is named in a warning, and in the result's `attrs["unknown"]`.
+
+        The columns are those of the published file, and `basis`: `personal`, `content` or `popular`.
         """
-        k = self.version.settings["top_k"] if k is None else _positive(k)
-        if users is None:
-            return self._scorer.recommend(
-                *self._library(() if games is None else games), k, unplayed=unplayed
-            )
-        if games is not None:
+        k = self.top_k if k is None else _checked_length(k)
+        if on_unknown not in get_args(OnUnknown):
+            raise SteamrecError(f"on_unknown must be raise, skip or popular, not {on_unknown!r}.")
+        if users is not None and games is not None:
             raise SteamrecError("Give users or games, not both.")
-        ids = list(dict.fromkeys(map(str, _several(users))))
-        return (
-            self._published(ids, k)
-            if k <= self.version.settings["top_k"] and not unplayed
-            else self._fresh(ids, k, unplayed)
-        )
+        wanted = Filters.parse(filters)
+        if users is None:
+            lists, unknown = self._for_basket(() if games is None else games, k, wanted, unplayed, on_unknown)
+        else:
+            ids = list(dict.fromkeys(map(str, one_or_several(users))))
+            lists, unknown = self._for_users(ids, k, wanted, unplayed, on_unknown)
+        return _noting(lists, unknown + self._unknown_exclusions(wanted))
 
-    def similar(self, title: str, k: int = 10) -> pd.DataFrame:
-        """`game`, `rank`, `score` and `basis`: `players` if from the learned weights, else `content`."""
-        return self._scorer.similar(self._titles.find_all([title])[0], _positive(k))
+    def similar(self, title: str | int, k: int = SIMILAR_GAMES, **filters: Any) -> pd.DataFrame:
+        """`game`, `rank`, `score`, `app_id` and `basis`: `players` if it is learned, else `content`."""
+        wanted = Filters.parse(filters)
+        [game] = self._titles.find_all([title])
+        lists = self._scorer.similar(game, _checked_length(k), self._allowed(wanted))
+        return _noting(lists, self._unknown_exclusions(wanted))
 
     def everyone(self) -> pd.DataFrame:
         """All published lists, with categorical columns."""
-        table = versions.read_lists(self._store, self.version) if self._lists is None else self._lists
-        return pd.DataFrame(table.to_pandas())
+        return self.published.everyone.copy(deep=False)
 
-    def _published(self, ids: list[str], k: int) -> pd.DataFrame:
-        if self._lists is None:
-            table = versions.read_lists(self._store, self.version, ids)
-        else:
-            table = self._lists.filter(of_users(ids))
-        lists: pd.DataFrame = table.to_pandas().astype(dict.fromkeys(TEXT_COLUMNS, "str"))
-        if lists["user_id"].nunique() < len(ids):
-            self._numbers(ids)  # Someone who owns every game is known, and has no list.
-        order = np.argsort(pd.Index(ids).get_indexer(pd.Index(lists["user_id"])), kind="stable")
-        return lists.iloc[order].query("rank <= @k").reset_index(drop=True).assign(basis="personal")
+    def is_published(self, k: int, filters: Filters) -> bool:
+        """Whether the published lists hold the answer, so that nothing has to be scored."""
+        return k <= self.top_k and filters.is_empty
 
-    def _fresh(self, ids: list[str], k: int, unplayed: bool) -> pd.DataFrame:
-        return self._scorer.recommend_known(
-            ids, self._libraries.take(self._numbers(ids)), k, unplayed=unplayed
-        )
-
-    def _numbers(self, ids: list[str]) -> np.ndarray:
-        numbers = self._interactions["user_id"].cat.categories.get_indexer(pd.Index(ids, dtype="str"))
-        if unknown := [repr(id) for id, number in zip(ids, numbers, strict=True) if number < 0]:
-            raise SteamrecError(
-                f"The log has no user {', '.join(unknown[:5])}. For someone new, name their games (--games)."
-            )
-        return np.asarray(numbers)
-
-    def _library(self, games: Games) -> tuple[np.ndarray, np.ndarray]:
-        """Game numbers, in order and each once, with their hours; NaN where none were given."""
-        if isinstance(games, pd.DataFrame):
-            numbers, hours = self._look_up(games)
-        elif isinstance(games, Mapping | pd.Series) and all(isinstance(key, str) for key in games.keys()):  # noqa: SIM118
-            numbers, hours = self._titles.find_all(games.keys()), [hours for _, hours in games.items()]
-        else:
-            numbers = self._titles.find_all(_several(games))
-            hours = [np.nan] * len(numbers)
-        try:
-            known = np.array([numbers, [np.nan if each is pd.NA else each for each in hours]], dtype=float).T
-        except (TypeError, ValueError):
-            raise SteamrecError("Hours must be numbers.") from None
-        if (known[:, 1] < 0).any() or np.isinf(known[:, 1]).any():
-            raise SteamrecError("Hours must be finite, and not negative.")
-        known = known[np.argsort(-known[:, 1], kind="stable")]
-        distinct, first = np.unique(known[:, 0].astype(int), return_index=True)
-        return distinct, known[first, 1]
-
-    def _look_up(self, library: pd.DataFrame) -> tuple[list[int], list[Any]]:
-        library = library if "game" in library else library.rename(columns={"title": "game"})
-        if "game" not in library and "app_id" not in library:
-            raise SteamrecError("A frame of games needs a column `game`, `title` or `app_id`.")
-        library = library.reindex(columns=["game", "app_id", "hours"])
-        library["app_id"] = pd.to_numeric(library["app_id"], errors="coerce").astype("Int64")
-        numbers, hours, skipped = [], [], []
-        for game, app_id, played in library.itertuples(index=False):
-            if (number := self._titles.lookup(game, app_id)) is None:
-                skipped.append(game if isinstance(game, str) else f"App {app_id}")
-            else:
-                numbers.append(number)
-                hours.append(played)
-        if skipped:
-            named = ", ".join(skipped[:3]) + ", …" * (len(skipped) > 3)
-            warnings.warn(
-                f"Not known, and left out: {len(skipped)} of the {len(library)} games ({named}).",
-                stacklevel=4,
-            )
-        return numbers, hours
+    @property
+    def users(self) -> list[str]:
+        """The ids of all users of the log."""
+        return self._log.user_ids.tolist()
 
     @cached_property
-    def _interactions(self) -> pd.DataFrame:
-        return versions.read_interactions(self._store, self.version)
+    def published(self) -> PublishedLists:
+        return PublishedLists(versions.read_lists(self._store, self.version))
+
+    def _for_basket(
+        self, games: Games, k: int, filters: Filters, unplayed: bool, on_unknown: OnUnknown
+    ) -> tuple[pd.DataFrame, list[str]]:
+        basket = to_basket(games, self._titles)
+        if basket.unknown:
+            if on_unknown == "raise" and not isinstance(games, pd.DataFrame):
+                raise self._titles.not_found(basket.unknown)
+            total = len(basket.unknown) + len(basket.games)
+            _warn(f"Not known, and left out: {len(basket.unknown)} of the {total} games", basket.unknown)
+        lists = self._scorer.for_basket(
+            basket.games, basket.hours, k, self._allowed(filters), unplayed=unplayed
+        )
+        return lists, basket.unknown
+
+    def _for_users(
+        self, ids: list[str], k: int, filters: Filters, unplayed: bool, on_unknown: OnUnknown
+    ) -> tuple[pd.DataFrame, list[str]]:
+        if self.is_published(k, filters) and not unplayed:
+            published = self._published_for(ids)
+            lists = published.frame(ids, k)
+            # Someone who owns every game is known, and has no list.
+            unknown = self._unknown_users([user for user in ids if user not in published])
+        else:
+            unknown = self._unknown_users(ids)
+            lists = self._scored_for(pd.Index(ids, dtype="str").drop(unknown), k, filters, unplayed)
+        if not unknown:
+            return lists, unknown
+        if on_unknown == "raise":
+            named = first_few([repr(user) for user in unknown])
+            raise UnknownError(f"The log has no user {named}. For someone new, name their games (--games).")
+        _warn(f"Not known: {len(unknown)} of the {len(ids)} users", unknown)
+        if on_unknown == "popular":
+            chart, _ = self._for_basket((), k, filters, unplayed, on_unknown)
+            charts = pd.DataFrame({"user_id": unknown}).merge(chart, how="cross")
+            lists = pd.DataFrame({"user_id": ids}).merge(pd.concat([lists, charts]))  # In the order asked.
+        return lists, unknown
+
+    def _published_for(self, ids: list[str]) -> PublishedLists:
+        if self._is_preloaded:
+            return self.published
+        return PublishedLists(versions.read_lists(self._store, self.version, ids))
+
+    def _scored_for(self, ids: pd.Index, k: int, filters: Filters, unplayed: bool) -> pd.DataFrame:
+        allowed = self._allowed(filters)
+        if ids.empty:
+            return pd.DataFrame(columns=list(DTYPES)).astype(DTYPES)
+        libraries = self._log.libraries.take(self._log.user_ids.get_indexer(ids))
+        lists = self._scorer.for_users(libraries, k, allowed, unplayed=unplayed)
+        lists.insert(0, "user_id", ids[lists.pop("user").to_numpy()])
+        return lists
+
+    def _unknown_users(self, ids: list[str]) -> list[str]:
+        return [user for user in ids if user not in self._log.user_ids]
+
+    def _unknown_exclusions(self, filters: Filters) -> list[str]:
+        unknown = [str(game) for game in filters.exclude or () if not self._titles.matches(game)]
+        if unknown:
+            _warn("Not known, so not excluded", unknown)
+        return unknown
+
+    def _allowed(self, filters: Filters) -> np.ndarray:
+        return np.asarray(self._allowed_by_settings & self._filters.allowed(filters))
+
+    @cached_property
+    def _allowed_by_settings(self) -> np.ndarray:
+        return self._filters.allowed(Filters.from_settings(self.version.settings))
 
     @cached_property
     def _games(self) -> pd.DataFrame:
@@ -162,10 +195,15 @@ class Recommender:
         return Titles(self._games)
 
     @cached_property
-    def _libraries(self) -> "InteractionMatrix":
+    def _filters(self) -> FilterIndex:
+        return FilterIndex(self._games, self._titles)
+
+    @cached_property
+    def _log(self) -> _Log:
         from steamrec_dagster.data.matrix import InteractionMatrix  # Imports SciPy.
 
-        return InteractionMatrix.from_ratings(self._interactions)
+        interactions = versions.read_interactions(self._store, self.version)
+        return _Log(interactions["user_id"].cat.categories, InteractionMatrix.from_ratings(interactions))
 
     @cached_property
     def _scorer(self) -> "Scorer":
@@ -174,11 +212,17 @@ class Recommender:
         return Scorer(weights.read_champion(self._store, self.version), self._games)
 
 
-def _several(values: object) -> Iterable[object]:
-    return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-
-
-def _positive(k: int) -> int:
+def _checked_length(k: int) -> int:
     if not isinstance(k, int | np.integer) or k < 1:
         raise SteamrecError(f"A list needs a length of at least 1, not {k!r}.")
     return k
+
+
+def _warn(problem: str, names: list[str]) -> None:
+    warnings.warn(f"{problem} ({first_few(names)}).", UnknownWarning, stacklevel=4)
+
+
+def _noting(lists: pd.DataFrame, unknown: list[str]) -> pd.DataFrame:
+    if unknown:
+        lists.attrs["unknown"] = unknown
+    return lists

@@ -2,7 +2,7 @@ import numpy as np
 
 from steamrec_dagster.models.ease import Ease, EaseConfig
 from steamrec_dagster.models.ranking import top_k
-from steamrec_dagster.models.reasons import reasons
+from steamrec_dagster.models.reasons import owned_reasons
 from tests.building import prepare
 
 PLAIN = EaseConfig(
@@ -41,7 +41,7 @@ def test_games_outside_the_head_are_still_recommended():
 def test_the_first_reason_is_the_played_game_that_adds_most(sample):
     model, interactions = Ease().fit(sample.training()), sample.interactions.take(np.arange(60))
     listed = top_k(model, interactions, 5).games
-    first, second = reasons(model, interactions, listed)
+    first, second = owned_reasons(model, interactions, listed)
     checked = 0
     for user in range(len(interactions)):
         mine = np.flatnonzero((interactions.users == user) & interactions.played)

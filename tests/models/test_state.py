@@ -8,11 +8,12 @@ import pytest
 
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.models import registry
-from steamrec_dagster.models.champion import Champion, list_everyone
+from steamrec_dagster.models.champion import Champion
 from steamrec_dagster.models.ease import EaseConfig
 from steamrec_dagster.models.item_knn import ItemKnn
 from steamrec_dagster.models.registry import build_model, register_model
 from steamrec_dagster.models.state import IncompatibleState
+from steamrec_dagster.serving.listing import recommend_all
 from steamrec_dagster.settings import PipelineConfig
 
 
@@ -21,7 +22,7 @@ def refit(family, data):
 
 
 def lists_of(champion, data):
-    return list_everyone(champion, data.ratings, data.catalog, k=5)
+    return recommend_all(champion, data.ratings, data.catalog, {"top_k": 5})
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,8 @@ from steamrec_dagster.evaluation.backtest import Backtest
 from steamrec_dagster.evaluation.leaderboard import Evaluation
 from steamrec_dagster.evaluation.promotion import published_metrics
 from steamrec_dagster.lifecycle import Run
-from steamrec_dagster.models.champion import RECOMMENDATIONS, Champion, list_everyone
+from steamrec_dagster.models.champion import Champion
+from steamrec_dagster.serving.listing import RECOMMENDATIONS, recommend_all
 from steamrec_dagster.store import outputs, publishing
 
 
@@ -28,7 +29,7 @@ def recommendations(
     game_catalog: pd.DataFrame,
 ) -> pd.DataFrame:
     """The champion's list for every user, with reasons. Making this asset publishes them."""
-    lists = list_everyone(champion, ratings, game_catalog, run.settings.top_k)
+    lists = recommend_all(champion, ratings, game_catalog, run.settings.pipeline_config)
     RECOMMENDATIONS.validate(lists, inplace=True)  # The gate would do so only after the commit.
     metrics = published_metrics(evaluation_report, champion) | backtest.figures
     user_order = outputs.read_field(run.store, "clean_events", "user_order")

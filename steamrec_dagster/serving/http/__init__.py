@@ -1,0 +1,1 @@
+"""`steamrec serve`: the Python interface over HTTP. It needs the extra `serve`."""

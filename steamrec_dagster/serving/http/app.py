@@ -1,0 +1,98 @@
+"""The routes."""
+
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import pandas as pd
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from pydantic_core import to_json
+
+from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.serving.http.follower import Follower
+from steamrec_dagster.serving.http.guard import Guard, refusal
+from steamrec_dagster.serving.http.messages import Health, ListQuery, ListRequest, Problem, Recommendations
+from steamrec_dagster.serving.published import to_records
+from steamrec_dagster.serving.recommender import SIMILAR_GAMES, Recommender
+from steamrec_dagster.serving.unknown import UnknownError
+
+MAX_PROBLEMS_SHOWN = 3
+
+
+def create_app(follower: Follower, token: str | None = None) -> FastAPI:
+    app = FastAPI(
+        title="steamrec",
+        version=version("steamrec-dagster"),
+        docs_url=None,  # These two pages would load scripts from elsewhere.
+        redoc_url=None,
+        responses={"4XX": {"model": Problem}},
+        exception_handlers=dict.fromkeys([SteamrecError, RequestValidationError, Exception], _to_refusal),
+    )
+    app.add_middleware(Guard, token=token)
+
+    @app.get("/users/{id:path}/recommendations", response_model=Recommendations)
+    async def for_user(id: str, query: Annotated[ListQuery, Query()]) -> Response:
+        """A user's list. An unknown user gets the charts, with `popular` as their `basis`."""
+        live = follower.current
+        k = query.k or live.top_k
+        if id in live.published and live.is_published(k, query):  # A lookup, too short to be worth a thread.
+            return _reply(live, live.published.records(id, k), unknown=[])
+        lists = await run_in_threadpool(live.recommend, id, k=k, on_unknown="popular", **query.filters)
+        return _reply_with_frame(live, lists)
+
+    @app.post("/recommendations", response_model=Recommendations)
+    def for_basket(body: ListRequest, request: Request) -> Response:
+        """A list for someone who likes these games, or the lists of several users."""
+        if request.query_params:
+            raise SteamrecError("Put `k` and the filters in the body.")
+        live = follower.current
+        lists = live.recommend(
+            body.users,
+            games=body.games,
+            k=body.k,
+            unplayed=body.unplayed,
+            on_unknown=body.on_unknown or ("popular" if body.users else "raise"),
+            **body.filters,
+        )
+        return _reply_with_frame(live, lists)
+
+    @app.get("/games/{game:path}/similar", response_model=Recommendations)
+    def similar(game: str, query: Annotated[ListQuery, Query()]) -> Response:
+        """The games nearest to a title or an app id."""
+        live = follower.current
+        return _reply_with_frame(live, live.similar(game, query.k or SIMILAR_GAMES, **query.filters))
+
+    @app.get("/health")
+    async def health() -> Health:
+        """The version that is being served."""
+        served = follower.current.version
+        return Health(
+            status="stale" if follower.problem else "ok",
+            version=served.name,
+            data="synthetic" if served.origin.synthetic else "real",
+        )
+
+    return app
+
+
+def _reply_with_frame(live: Recommender, lists: pd.DataFrame) -> Response:
+    return _reply(live, to_records(lists), lists.attrs.get("unknown", []))
+
+
+def _reply(live: Recommender, records: list[dict[str, Any]], unknown: list[str]) -> Response:
+    """`Recommendations`, serialised here, since FastAPI would first validate every row again."""
+    content = {"version": live.version.name, "recommendations": records, "unknown": unknown}
+    return Response(to_json(content), media_type="application/json")
+
+
+async def _to_refusal(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        problems = [f"{'.'.join(map(str, each['loc']))!r}: {each['msg']}." for each in error.errors()]
+        return refusal(HTTPStatus.UNPROCESSABLE_ENTITY, " ".join(problems[:MAX_PROBLEMS_SHOWN]))
+    if isinstance(error, UnknownError):
+        return refusal(HTTPStatus.NOT_FOUND, str(error))
+    if isinstance(error, SteamrecError):
+        return refusal(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
+    return refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "The service failed. Its log has the cause.")

@@ -27,7 +27,6 @@ INTERACTIONS = DataFrameSchema(
         "game": Column("category", description="The game's title in the log. It is only a label."),
         "relation": Column(
             "category",
-            required=False,
             description="owned, wishlist or not_interested. A refunded pair has no row.",
         ),
         "hours": Column(
@@ -81,7 +80,7 @@ USER_INDEX = DataFrameSchema(
     {
         "number": _NUMBER,
         "user_id": Column("str", unique=True, description=_USER_ID.description),
-        "owned": Column(int, Check.ge(1), description="Games owned."),
+        "owned": Column(int, Check.ge(0), description="Games owned."),
         "played": Column(int, Check.ge(0), description="Games played and liked."),
         "cohort": Column(
             float, Check.in_range(0, 1), description="From 0, the lowest id, to 1, the highest."

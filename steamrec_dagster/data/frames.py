@@ -6,13 +6,19 @@ import pyarrow as pa
 
 
 def concat(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    """`pd.concat`, except that columns stay categorical although their categories differ."""
+    """`pd.concat`, except that columns stay categorical although their categories differ.
+
+    A column that some frames lack must have a type that allows nulls.
+    """
     frames = [frame for frame in frames if len(frame)] or frames[:1]
     if len(frames) == 1:
         return frames[0].reset_index(drop=True)
     columns = {}
-    for name, dtype in frames[0].dtypes.items():
-        parts = [frame[name] for frame in frames]
+    dtypes = {name: dtype for frame in frames for name, dtype in frame.dtypes.items()}
+    for name, dtype in dtypes.items():
+        parts = [
+            frame[name] if name in frame else pd.Series(index=frame.index, dtype=dtype) for frame in frames
+        ]
         if isinstance(dtype, pd.CategoricalDtype):
             columns[name] = _union(parts)
         else:

@@ -8,52 +8,96 @@ import pyarrow as pa
 from pandera.pandas import DataFrameSchema
 
 from steamrec_dagster.data.frames import concat, rows_where
+from steamrec_dagster.data.identity import identify_games
 from steamrec_dagster.sources.events import is_blank, original_text, to_events
 from steamrec_dagster.sources.fetch import reading
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.schemas import QUARANTINED_EVENTS, RAW_EVENTS
+from steamrec_dagster.sources.schemas import RAW_EVENTS
 from steamrec_dagster.sources.table import NO_REJECTS, Batch, Chunk, combine
-from steamrec_dagster.validation.row_rules import broken_rules
+from steamrec_dagster.sources.values import NO_VALUE, no_app_ids
+from steamrec_dagster.validation.row_rules import NOTHING_TO_REFUND, broken_rules
+
+_BAD_TYPES = {"file": "category", "line": "int64", "reasons": "category", "user_id": "category"}
 
 
 @dataclass(frozen=True)
 class Rows:
     good: pd.DataFrame
-    """`RAW_EVENTS`."""
+    """`RAW_EVENTS`. Refunds also have their `line` and `text`, until the whole log has been read."""
     bad: pd.DataFrame
-    """`QUARANTINED_EVENTS`."""
+    """`QUARANTINED_EVENTS`, and the `user_id` where it can be read."""
     skipped: int
     """Lines that turned out to be no record."""
 
 
 def sort_out(chunks: list[Chunk], rules: DataFrameSchema, options: ReadOptions) -> Rows:
-    """Parse the chunks, type their cells and run the row rules. Only bad rows keep their text."""
+    """Parse the chunks, type their cells and run the row rules."""
     batches = combine([chunk.parse() for chunk in chunks])
-    typed = [batch for batch in batches if len(batch.cells)]
-    bad = pa.concat_tables(batch.rejects for batch in batches)
-    if typed:
-        events = concat([_events(batch, options) for batch in typed])
-        reasons = broken_rules(events.drop(columns=["file", "line"]), rules)
-        is_bad = np.zeros(len(events), bool)
-        is_bad[reasons.index] = True
-        bad = pa.concat_tables([bad, _rejects(typed, is_bad, reasons)])
-        good = rows_where(events.assign(liked=events["review"] != "false")[list(RAW_EVENTS.columns)], ~is_bad)
-    else:
-        good = _no_rows(RAW_EVENTS)
-
-    rejected = bad.sort_by([("file", "ascending"), ("line", "ascending")]).to_pandas()
-    blank = is_blank(rejected["text"])
-    rejected = rejected[~blank].assign(text=pd.col("text").str.rstrip("\n"))
+    malformed = pa.concat_tables([NO_REJECTS, *(batch.rejects for batch in batches)]).to_pandas()
+    good, broken = _apply_rules([batch for batch in batches if len(batch.cells)], rules, options)
+    bad = pd.concat([malformed.assign(user_id=""), broken], ignore_index=True)
+    blank = is_blank(bad["text"])
     skipped = sum(batch.skipped for batch in batches) + int(blank.sum())
-    return Rows(good, rejected.astype({"file": "category", "line": int, "reasons": "category"}), skipped)
+    return Rows(good, _in_order(bad[~blank]), skipped)
 
 
 def concat_rows(parts: list[Rows]) -> Rows:
     return Rows(
-        good=concat([part.good for part in parts] or [_no_rows(RAW_EVENTS)]),
-        bad=concat([part.bad for part in parts] or [_no_rows(QUARANTINED_EVENTS)]),
+        good=concat([part.good for part in parts]),
+        bad=concat([part.bad for part in parts]),
         skipped=sum(part.skipped for part in parts),
     )
+
+
+def quarantine_stray_refunds(rows: Rows) -> Rows:
+    """The one rule that needs the whole log: a game can be refunded only if the log shows it owned."""
+    if "text" not in rows.good:
+        return rows
+    good = rows.good
+    refunders = good.loc[good["action"] == "refund", "user_id"].unique()
+    theirs = with_app_ids(good)[good["user_id"].isin(refunders)]
+    games, _ = identify_games(theirs)
+    shows_ownership = theirs["action"].isin(["purchase", "play"])
+    was_owned = shows_ownership.groupby([theirs["user_id"].array, games]).transform("any")
+    stray = theirs[(theirs["action"] == "refund") & ~was_owned]
+
+    bad = stray[["file", "line", "text", "user_id"]].astype({"text": "str"}).assign(reasons=NOTHING_TO_REFUND)
+    return Rows(
+        good=rows_where(good.drop(columns=["line", "text"]), ~good.index.isin(stray.index)),
+        bad=_in_order(pd.concat([rows.bad, bad])),
+        skipped=rows.skipped,
+    )
+
+
+def with_app_ids(rows: pd.DataFrame) -> pd.DataFrame:
+    """Batches without app ids leave the column out, which saves a third of their memory."""
+    if "app_id" in rows:
+        return rows
+    return pd.DataFrame({**rows, "app_id": no_app_ids(len(rows))}, copy=False)
+
+
+def _apply_rules(
+    batches: list[Batch], rules: DataFrameSchema, options: ReadOptions
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    if not batches:
+        required = {name: column.dtype.type for name, column in RAW_EVENTS.columns.items() if column.required}
+        return pd.DataFrame(columns=list(required), dtype="str").astype(required), None
+    events = concat([_events(batch, options) for batch in batches])
+    reasons = broken_rules(events, rules)
+    is_bad = np.zeros(len(events), bool)
+    is_bad[reasons.index] = True
+    bad = events.loc[is_bad, ["file", "line", "user_id"]].astype({"file": "str", "user_id": "str"})
+    bad["user_id"] = bad["user_id"].mask(bad["user_id"].isin(NO_VALUE), "")
+    bad = bad.assign(text=_text(batches, events, is_bad), reasons=reasons)
+
+    good = events.assign(liked=events["review"] != "false").drop(columns=["review", "has_hours", "line"])
+    if good["app_id"].isna().all():
+        del good["app_id"]
+    if "refund" in events["action"].cat.categories:
+        is_refund = (events["action"] == "refund").to_numpy()
+        good["line"] = events["line"].astype("UInt32")
+        good["text"] = _text(batches, events, is_refund).astype("category")
+    return rows_where(good, ~is_bad), bad
 
 
 def _events(batch: Batch, options: ReadOptions) -> pd.DataFrame:
@@ -61,18 +105,13 @@ def _events(batch: Batch, options: ReadOptions) -> pd.DataFrame:
         return to_events(batch, options)
 
 
-def _rejects(batches: list[Batch], is_bad: np.ndarray, reasons: pd.Series) -> pa.Table:
+def _text(batches: list[Batch], events: pd.DataFrame, chosen: np.ndarray) -> pd.Series:
     ends = np.cumsum([len(batch.cells) for batch in batches])
-    tables = [
-        batch.cells.select(["file", "line"])
-        .filter(chosen)
-        .append_column("text", original_text(batch, chosen))
-        for batch, chosen in zip(batches, np.split(is_bad, ends[:-1]), strict=True)
-    ]
-    return pa.concat_tables(tables).append_column("reasons", pa.array(reasons)).cast(NO_REJECTS.schema)
+    pieces = map(original_text, batches, np.split(chosen, ends[:-1]))
+    text = pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], pa.large_string())
+    return pd.Series(text, events.index[chosen], dtype="str")
 
 
-def _no_rows(schema: DataFrameSchema) -> pd.DataFrame:
-    return pd.DataFrame(
-        {name: pd.Series(dtype="str").astype(dtype.type) for name, dtype in schema.dtypes.items()}
-    )
+def _in_order(bad: pd.DataFrame) -> pd.DataFrame:
+    bad = bad.astype({"file": "str"}).sort_values(["file", "line"], ignore_index=True)
+    return bad.assign(text=bad["text"].str.rstrip("\n")).astype(_BAD_TYPES)

@@ -78,5 +78,5 @@ def _escaped(layout: Layout) -> str:
 def _swallows_rows(cells: tuple[bytes, ...], layout: Layout) -> bool:
     """Two stray quotes can enclose whole rows, which would then pass for one long title."""
     separator = layout.separator.encode()
-    used = (cells[position] for position in layout.roles.values())
+    used = (cells[position] for position in layout.stored_roles.values())
     return any(b"\n" in cell and cell.count(separator) >= layout.width - 1 for cell in used)

@@ -20,9 +20,10 @@ from pyarrow import csv as arrow_csv
 
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources import csv_syntax
-from steamrec_dagster.sources.layouts import HEAD_ROWS, Layout, find_layout, is_header
+from steamrec_dagster.sources.fetch import File
+from steamrec_dagster.sources.layouts import HEAD_ROWS, MAX_TITLE_ROWS, Layout, is_header, layout_of_text
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.table import CHUNK_BYTES, Batch, Table, located, rejects
+from steamrec_dagster.sources.table import CHUNK_BYTES, Batch, EmptyFile, Table, located, rejects
 
 SEPARATORS = "\t;|,"  # In a tie the comma loses, since titles and decimals have commas too.
 LONGEST_CELL = 1000  # Lines. A quote that stays open for longer is a stray one.
@@ -30,18 +31,18 @@ HOLE = b"\0" * 4
 
 
 class DelimitedTable(Table):
-    def __init__(self, name: str, path: Path, options: ReadOptions, previous: Layout | None) -> None:
-        """`previous` is the layout of the file before, which the parts of an export share."""
-        self.name = name
-        self.path = path
+    def __init__(self, file: File, options: ReadOptions, previous: Layout | None) -> None:
+        self.name = file.name
+        self.path = Path(file.url)
         self.options = options
-        with path.open(encoding=options.encoding) as file:
-            lines = (line.lstrip("\ufeff") for line in self._lines(file))
+        with self.path.open(encoding=options.encoding) as text:
+            lines = (line.lstrip("\ufeff") for line in limited_lines(text, options))
             first = next(lines, "")
-            if previous and previous.separator and previous.fits(split(first, previous.separator)):
+            is_alike = previous and previous.separator and previous.partition_keys == tuple(file.partitions)
+            if previous and is_alike and previous.fits(split(first, previous.separator)):
                 self.layout = previous
             else:
-                self.layout = _find_layout([first, *islice(lines, HEAD_ROWS)], options)
+                self.layout = _find_layout([first, *islice(lines, HEAD_ROWS)], file, options)
 
     def chunks(self) -> Iterator["Block"]:
         with self.path.open(encoding=self.options.encoding) as file:
@@ -59,7 +60,7 @@ class DelimitedTable(Table):
 
     def _whole_records(self, file: TextIO) -> bytes:
         """The next block as UTF-8. It ends with a line, and not within a quoted cell."""
-        lines = self._lines(file)
+        lines = limited_lines(file, self.options)
         data = b"".join([*_utf8_pieces(file), next(lines, "").encode()]).removeprefix(codecs.BOM_UTF8)
         if _count(data, '"') % 2:
             rest = []
@@ -68,21 +69,8 @@ class DelimitedTable(Table):
                 if line.count('"') % 2:
                     break
             data += "".join(rest).encode()
-        self._require_short_lines(data)
+        _require_short_lines(data, self.options)
         return data
-
-    def _lines(self, file: TextIO) -> Iterator[str]:
-        while line := file.readline(self.options.max_line_length + 1):
-            self._require_short_lines(line.encode())
-            yield line
-
-    def _require_short_lines(self, data: bytes) -> None:
-        limit = self.options.max_line_length
-        start = 0
-        while start + limit < len(data):
-            start = data.rfind(b"\n", start, start + limit + 1) + 1
-            if not start:
-                raise SteamrecError(f"has a line longer than {limit:,} bytes (STEAMREC_MAX_LINE_LENGTH).")
 
 
 @dataclass(frozen=True)
@@ -111,7 +99,7 @@ class Block:
             return None
         if len(cells) != len(text) or csv_syntax.leaves_quote_open(text[-1].as_py(), self.layout):
             return None
-        columns = {role: cells[role].combine_chunks() for role in self.layout.roles}
+        columns = {role: cells[role].combine_chunks() for role in self.layout.stored_roles}
         if any(
             pc.any(pc.match_substring_regex(each.dictionary, '^ +"')).as_py() for each in columns.values()
         ):
@@ -126,7 +114,7 @@ class Block:
         faults = csv_syntax.faults(text, self.layout)
         sound = np.asarray(faults.is_null())
         cells = read_cells(csv_syntax.join(text.filter(sound), self.layout), self.layout)
-        columns = {role: cells[role] for role in self.layout.roles} | {"text": text.filter(sound)}
+        columns = {role: cells[role] for role in self.layout.stored_roles} | {"text": text.filter(sound)}
         return Batch(
             self.layout,
             located(columns, self.file, lines[sound]),
@@ -137,9 +125,9 @@ class Block:
 
 def read_cells(data: bytes | pa.Buffer, layout: Layout) -> pa.Table:
     """A column of text for each role. Ids must not be taken for numbers, and `NA` is a title."""
-    role_at = {position: role for role, position in layout.roles.items()}
+    role_at = {position: role for role, position in layout.stored_roles.items()}
     names = [role_at.get(position, str(position)) for position in range(layout.width)]
-    types = dict.fromkeys(layout.roles, pa.dictionary(pa.int32(), pa.string()))
+    types = dict.fromkeys(layout.stored_roles, pa.dictionary(pa.int32(), pa.string()))
     if not len(data):
         return pa.schema(types).empty_table()
     return arrow_csv.read_csv(
@@ -150,13 +138,19 @@ def read_cells(data: bytes | pa.Buffer, layout: Layout) -> pa.Table:
     )
 
 
+def limited_lines(file: TextIO, options: ReadOptions) -> Iterator[str]:
+    while line := file.readline(options.max_line_length + 1):
+        _require_short_lines(line.encode(), options)
+        yield line
+
+
 def split(line: str, separator: str) -> list[str]:
     """The cells of one of a file's first lines."""
     reader = csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
     return [cell.strip() for cell in next(reader)]
 
 
-def _find_layout(lines: list[str], options: ReadOptions) -> Layout:
+def _find_layout(lines: list[str], file: File, options: ReadOptions) -> Layout:
     tables = {separator: [split(line, separator) for line in lines] for separator in SEPARATORS}
 
     def fit(separator: str) -> tuple[bool, int]:
@@ -164,18 +158,28 @@ def _find_layout(lines: list[str], options: ReadOptions) -> Layout:
         rows = tables[separator]
         widths = Counter(map(len, rows))
         cuts = max((width - 1) * count for width, count in widths.items())
-        return any(is_header(row, options) for row in rows[:30]), cuts
+        return any(is_header(row, options) for row in rows[:MAX_TITLE_ROWS]), cuts
 
     separator = max(tables, key=fit)
     if not any(map(any, tables[separator])):
-        raise SteamrecError("is empty. Export it again.")
-    return find_layout(tables[separator], options, separator)
+        raise EmptyFile(f"{file.name}: is empty. Export it again.")
+    return layout_of_text(tables[separator], options, file.partitions, separator)
+
+
+def _require_short_lines(data: bytes, options: ReadOptions) -> None:
+    limit = options.max_line_length
+    start = 0
+    while start + limit < len(data):
+        start = data.rfind(b"\n", start, start + limit + 1) + 1
+        if not start:
+            raise SteamrecError(f"has a line longer than {limit:,} bytes (STEAMREC_MAX_LINE_LENGTH).")
 
 
 def _utf8_pieces(file: TextIO) -> list[bytes]:
     """About a chunk of text. Pieces that fit the processor's cache are recoded three times as fast."""
     size = min(CHUNK_BYTES, 2**16)
-    return [file.read(size).encode() for _ in range(CHUNK_BYTES // size)]
+    pieces = iter(lambda: file.read(size).encode(), b"")
+    return list(islice(pieces, CHUNK_BYTES // size))
 
 
 def _count(data: bytes, character: str) -> int:

@@ -5,33 +5,41 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from steamrec_dagster.sources import values
+from steamrec_dagster.sources import dates, values
+from steamrec_dagster.sources.names import UNITS_PER_HOUR
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.table import Batch
 from steamrec_dagster.sources.values import per_spelling
 
-UNITS_PER_HOUR = {"hours": 1, "minutes": 60}
+HOUR = pd.Timedelta(hours=1)
+NO_PLAYTIME_ACTIONS = ["refund", "wishlist", "not_interested"]
 
 
 def to_events(batch: Batch, options: ReadOptions) -> pd.DataFrame:
     """The columns of `ROW_RULES`, and each row's `file` and `line`."""
     cells = batch.cells
     titles, app_ids = game_columns(cells)
-    hours, no_hours = playtime(batch, options)
-    if "action" in cells.column_names:
-        action = per_spelling(cells["action"], values.keywords)
-        is_flag = no_hours | (hours == 0) | (hours == 1 / _units_per_hour(batch))
+    times = _times(cells, options)
+    if batch.layout.unit:
+        hours, no_hours = playtime(batch, options)
+    elif batch.layout.has_hours:
+        end = dates.timestamps(cells["end"], options.date_order)
+        hours = (end.where(dates.is_possible(end)) - times["date"]) / HOUR
+        no_hours = end.isna()
     else:
-        action = _implied_action(cells, hours, no_hours)
-        is_flag = no_hours | (hours >= 0)
+        hours = pd.Series(np.nan, titles.index)
+        no_hours = hours.isna()
+
+    action = _actions(batch, hours, no_hours)
     events = {
         "user_id": per_spelling(cells["user_id"], values.identifiers),
         "game": titles,
         "app_id": app_ids,
         "action": action,
-        # A purchase is a flag, however it is written. Any other value stays, to be quarantined.
-        "value": hours.mask((action == "purchase") & is_flag, 1.0),
+        "value": _with_flags(batch, action, hours, no_hours) if batch.layout.has_hours else hours,
         "review": _keywords(cells, "review"),
+        "has_hours": batch.layout.has_hours,
+        **times,
         "file": cells["file"].to_pandas(),
         "line": cells["line"].to_numpy(),
     }
@@ -42,30 +50,33 @@ def game_columns(cells: pa.Table) -> tuple[pd.Series, pd.Series]:
     """Titles and app ids. A row with an app id needs no title, and has null for a missing one."""
     titles = per_spelling(cells["game"], values.tidy) if "game" in cells.column_names else _blank(len(cells))
     if "app_id" not in cells.column_names:
-        return titles, pd.Series(pd.NA, titles.index, dtype="Int64")
+        return titles, values.no_app_ids(len(cells))
     app_ids = values.app_ids(cells["app_id"])
     return titles.mask(titles.isin(values.NO_TITLE) & app_ids.notna()), app_ids
 
 
 def playtime(batch: Batch, options: ReadOptions) -> tuple[pd.Series, pd.Series]:
     """The hours of each row, and whether its cell is empty."""
-    cells = batch.cells[_unit(batch)]
-    decimal = options.decimal
-    # Thousands points come with semicolons or decimal commas. Without either, 1.250 is not in doubt.
-    if decimal == "auto" and batch.layout.separator != ";" and not _has_commas(cells):
-        decimal = "point"
-    hours = values.numbers(cells, decimal) / _units_per_hour(batch)
-    if values.is_numeric(cells) or not hours.hasnans:
-        return hours, hours.isna()
-    return hours, per_spelling(cells, lambda texts: values.tidy(texts) == "")
+    unit = batch.layout.unit or "hours"
+    cells = batch.cells[unit]
+    if pa.types.is_duration(cells.type):
+        hours = cells.to_pandas() / HOUR
+    elif values.is_numeric(cells):
+        hours = values.numbers(cells, "point") / UNITS_PER_HOUR[unit]
+    else:
+        hours = per_spelling(cells, lambda texts: _hours(values.tidy(texts), unit, batch, options))
+        if hours.hasnans:
+            return hours, per_spelling(cells, lambda texts: values.tidy(texts) == "")
+    return hours, hours.isna()
 
 
 def original_text(batch: Batch, chosen: np.ndarray) -> pa.ChunkedArray:
     """The chosen rows as they were written. A typed row is shown as its cells between commas."""
     if "text" in batch.cells.column_names:
         return batch.cells["text"].filter(chosen)
-    rows = batch.cells.select(list(batch.layout.roles)).filter(chosen)
-    texts = [pa.array(per_spelling(cells, lambda texts: texts)).cast(pa.string()) for cells in rows.columns]
+    roles = batch.layout.stored_roles
+    rows = batch.cells.select(sorted(roles, key=roles.__getitem__)).filter(chosen)
+    texts = [pa.array(map(values.cell_text, cells.to_pylist()), pa.string()) for cells in rows.columns]
     return pa.chunked_array([pc.binary_join_element_wise(*texts, ",")]).cast(pa.large_string())
 
 
@@ -74,16 +85,67 @@ def is_blank(text: pd.Series) -> pd.Series:
     return text.str.fullmatch('[\\s,;|"\x00\x1a\u00a0\ufeff]*')
 
 
-def _unit(batch: Batch) -> str:
-    return next(unit for unit in UNITS_PER_HOUR if unit in batch.cells.column_names)
+def _hours(texts: pd.Series, unit: str, batch: Batch, options: ReadOptions) -> pd.Series:
+    decimal = options.decimal
+    # Thousands points come with semicolons or decimal commas. Without either, 1.250 is not in doubt.
+    if decimal == "auto" and batch.layout.separator != ";" and not texts.str.contains(",").any():
+        decimal = "point"
+    hours = values.parse_numbers(texts, decimal) / UNITS_PER_HOUR[unit]
+    is_clock_time = texts.str.fullmatch(r"\d{1,6}:[0-5]\d:[0-5]\d(\.\d+)?")
+    if is_clock_time.any():
+        hours[is_clock_time] = pd.to_timedelta(texts[is_clock_time]) / HOUR
+    return hours
 
 
-def _units_per_hour(batch: Batch) -> int:
-    return UNITS_PER_HOUR[_unit(batch)]
+def _times(cells: pa.Table, options: ReadOptions) -> dict[str, pd.Series]:
+    """The columns that only some logs have."""
+    times = {}
+    if "date" in cells.column_names:
+        times["date"] = dates.timestamps(cells["date"], options.date_order)
+    if "last_played" in cells.column_names:
+        last_played = dates.timestamps(cells["last_played"], options.date_order)
+        times["last_played"] = last_played.where(dates.is_possible(last_played))  # Steam's 0 means never.
+    if "session" in cells.column_names:
+        times["session"] = per_spelling(cells["session"], _session_numbers)
+    return times
 
 
-def _has_commas(cells: pa.ChunkedArray) -> bool:
-    return not values.is_numeric(cells) and bool(values.spellings(cells).str.contains(",").any())
+def _session_numbers(ids: pd.Series) -> pd.Series:
+    """A hash takes less room than the id, which is only ever compared."""
+    ids = values.tidy(ids)
+    hashes = pd.util.hash_pandas_object(ids, index=False, categorize=False)
+    return hashes.astype("UInt64").mask(ids.isin(values.NO_VALUE))
+
+
+def _actions(batch: Batch, hours: pd.Series, no_hours: pd.Series) -> pd.Series:
+    """With one row per user and game, a game is played if its flag or its hours say so, and else owned."""
+    cells = batch.cells
+    if "action" in cells.column_names:
+        return per_spelling(cells["action"], values.keywords)
+    has_purchase_flag = "purchase" in cells.column_names
+    if "play" in cells.column_names:
+        flag = _keywords(cells, "play")
+        played = flag == "true"
+        owned = flag.isin(["false", ""])
+    else:
+        may_lack_hours = has_purchase_flag or not batch.layout.has_hours
+        owned = (hours == 0) | (no_hours & may_lack_hours)
+        played = ~owned
+    if has_purchase_flag:
+        owned &= _keywords(cells, "purchase") == "true"
+    codes = np.select([played, owned], [0, 1], default=2)
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(["play", "purchase", ""])))
+
+
+def _with_flags(batch: Batch, action: pd.Series, hours: pd.Series, no_hours: pd.Series) -> pd.Series:
+    """A purchase is the flag 1, however it is written. Any other value stays, to be quarantined."""
+    if "action" not in batch.cells.column_names:
+        return hours.mask((action == "purchase") & (no_hours | (hours >= 0)), 1.0)
+    one = 1 / UNITS_PER_HOUR[batch.layout.unit or "hours"]
+    is_flag = (action == "purchase") & (no_hours | (hours == 0) | (hours == one))
+    if action.cat.categories.isin(NO_PLAYTIME_ACTIONS).any():
+        is_flag |= action.isin(NO_PLAYTIME_ACTIONS)
+    return hours.mask(is_flag, 1.0)
 
 
 def _keywords(cells: pa.Table, role: str) -> pd.Series:
@@ -92,19 +154,3 @@ def _keywords(cells: pa.Table, role: str) -> pd.Series:
 
 def _blank(rows: int) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(np.zeros(rows, np.int8), pd.Index([""])))
-
-
-def _implied_action(cells: pa.Table, hours: pd.Series, no_hours: pd.Series) -> pd.Series:
-    """With one row per user and game, a game is played if its flag or its hours say so, and else owned."""
-    has_purchase_flag = "purchase" in cells.column_names
-    if "play" in cells.column_names:
-        flag = _keywords(cells, "play")
-        played = flag == "true"
-        owned = flag.isin(["false", ""])
-    else:
-        owned = (hours == 0) | (no_hours & has_purchase_flag)
-        played = ~owned
-    if has_purchase_flag:
-        owned &= _keywords(cells, "purchase") == "true"
-    codes = np.select([played, owned], [0, 1], default=2)
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(["play", "purchase", ""])))

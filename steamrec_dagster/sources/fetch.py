@@ -6,21 +6,43 @@ import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import IO
+from urllib.parse import unquote
 
-import fsspec
 import pyarrow as pa
 from xxhash import xxh3_128
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.sources.locations import is_url, is_web, redact, redact_quoted
+from steamrec_dagster.sources import names, remote
+from steamrec_dagster.sources.locations import is_database_url, is_url
 from steamrec_dagster.sources.options import ReadOptions
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq", ".json", ".gz", ".zip")
+SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".inter",
+    ".parquet",
+    ".pq",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".xlsx",
+    ".gz",
+    ".zip",
+)
+GZIP = b"\x1f\x8b"
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+SQLITE = b"SQLite format 3\0"
+PARALLEL_DOWNLOADS = 16
+SMALL_BYTES = 50_000_000
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
@@ -32,10 +54,21 @@ class File:
     modified: float | None = None
     size: int = 0
     """In bytes, where the listing gives it."""
+    etag: str = ""
+    above: str = ""
+    """The folders above those in `name`."""
+
+    @property
+    def is_database(self) -> bool:
+        return is_database_url(self.url)
 
     @property
     def is_json(self) -> bool:
-        return self.name.lower().removesuffix(".gz").endswith(".json")
+        return self.suffix == ".json"
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
 
     @property
     def folder(self) -> str:
@@ -44,6 +77,13 @@ class File:
     @property
     def stem(self) -> str:
         return PurePosixPath(self.name.removesuffix(".gz")).stem
+
+    @cached_property
+    def partitions(self) -> dict[str, str]:
+        """The keys and values of the Hive partitions, such as `action=play/`, that the file lies in."""
+        folders = [folder.partition("=") for folder in f"{self.above}/{self.folder}".split("/")]
+        found = {key: unquote(value).replace(HIVE_NULL, "") for key, sign, value in folders if sign}
+        return {key: value for key, value in found.items() if names.key(key) not in names.DATE_PARTITIONS}
 
 
 def holds_data(name: str) -> bool:
@@ -70,58 +110,37 @@ def reading(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def reaching(url: str) -> Iterator[None]:
-    """The same for a remote file system. Each has errors of its own, which may quote credentials."""
-    try:
-        yield
-    except SteamrecError:
-        raise
-    except Exception as error:
-        cause = "not found" if isinstance(error, FileNotFoundError) else redact_quoted(str(error), url)
-        raise SteamrecError(f"{redact(url)}: cannot be fetched ({cause or type(error).__name__}).") from None
-
-
-def file_system(url: str) -> tuple[Any, str]:
-    if not is_url(url):
-        return fsspec.filesystem("file"), url
-    if is_web(url):
-        from aiohttp import ClientTimeout
-
-        client = {"trust_env": True, "timeout": ClientTimeout(sock_connect=30, sock_read=60)}
-        # A signed URL must be sent as it was written.
-        return fsspec.filesystem("http", encoded="%" in url, client_kwargs=client), url
-    # A listing cached by an earlier run in this process would hide today's export.
-    system, path = fsspec.core.url_to_fs(url)
-    system.invalidate_cache()
-    return system, path
-
-
-@contextmanager
 def local_copy(file: File, options: ReadOptions) -> Iterator[Path]:
     """The file itself, watched for changes, or else one download of it."""
     with reading(file.name):
         if is_url(file.url):
             with TemporaryDirectory(prefix="steamrec-") as folder:
-                with reaching(file.url):
-                    system, remote = file_system(file.url)
-                    system.get_file(remote, f"{folder}/download", callback=_SizeLimit(options))
+                remote.download(file.url, Path(folder, "download"), file.etag, options)
                 yield Path(folder, "download")
             return
         path = Path(file.url)
-        before = path.stat()
-        _require_file_size(before.st_size, options)
+        remote.require_file_size(path.stat().st_size, options)
+        before = _version(path)
         try:
             yield path
         finally:
-            after = path.stat()
-            if (before.st_ino, before.st_size, before.st_mtime_ns) != (
-                after.st_ino,
-                after.st_size,
-                after.st_mtime_ns,
-            ):
-                raise SteamrecError(
-                    "changed while it was being read. Run again when the export has finished."
-                )
+            if _version(path) != before:
+                raise SteamrecError(remote.CHANGED)
+
+
+def local_copies(files: list[File], options: ReadOptions) -> Iterator[tuple[File, Path]]:
+    """`local_copy` of each file in turn. Small remote ones are downloaded several at a time."""
+    are_small_downloads = all(is_url(file.url) and file.size < SMALL_BYTES for file in files[:-1])
+    if len(files) < 2 or not are_small_downloads:
+        for file in files:
+            with local_copy(file, options) as path:
+                yield file, path
+        return
+    for start in range(0, len(files), PARALLEL_DOWNLOADS):
+        some = files[start : start + PARALLEL_DOWNLOADS]
+        with ExitStack() as copies, ThreadPoolExecutor(len(some)) as pool:
+            paths = pool.map(copies.enter_context, [local_copy(file, options) for file in some])
+            yield from zip(some, paths, strict=True)
 
 
 def digest(file: File, path: Path) -> str:
@@ -135,14 +154,14 @@ def unpacked(file: File, path: Path, options: ReadOptions) -> Iterator[list[File
     """The local files that `path` holds. Packing is known by its first bytes, as a URL may have no suffix."""
     if starts_with(path, b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"):
         raise SteamrecError("is packed with bzip2, xz, zstd or 7-Zip. Unpack it, or use gzip or zip.")
-    if not starts_with(path, b"\x1f\x8b", b"PK\x03\x04", b"PK\x05\x06"):
-        yield [File(str(path), file.name, file.modified)]
+    if not starts_with(path, GZIP, *ZIP) or _is_workbook(path):
+        yield [replace(file, url=str(path))]
         return
     with TemporaryDirectory(prefix="steamrec-") as folder:
         members: list[File] = []
         size = 0
         for name, modified, packed in _members(file, path, options):
-            members.append(File(f"{folder}/{len(members)}", name, modified))
+            members.append(replace(file, url=f"{folder}/{len(members)}", name=name, modified=modified))
             with Path(members[-1].url).open("wb") as plain:
                 while chunk := packed.read(1 << 20):
                     require_unpacked_size(size := size + len(chunk), options)
@@ -152,7 +171,7 @@ def unpacked(file: File, path: Path, options: ReadOptions) -> Iterator[list[File
 
 def starts_with(path: Path, *signatures: bytes) -> bool:
     with path.open("rb") as content:
-        return content.read(8).startswith(signatures)
+        return content.read(16).startswith(signatures)
 
 
 def require_unpacked_size(size: int, options: ReadOptions) -> None:
@@ -162,30 +181,29 @@ def require_unpacked_size(size: int, options: ReadOptions) -> None:
         )
 
 
-def _require_file_size(size: int, options: ReadOptions) -> None:
-    if size > options.max_file_mb * 1e6:
-        raise SteamrecError(f"is larger than {options.max_file_mb:,g} MB (STEAMREC_MAX_FILE_MB).")
+def _version(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-class _SizeLimit(fsspec.Callback):  # type: ignore[misc]
-    def __init__(self, options: ReadOptions) -> None:
-        super().__init__()
-        self.options = options
-
-    def call(self, *_: object, **__: object) -> None:
-        _require_file_size(max(self.size or 0, self.value), self.options)
+def _is_workbook(path: Path) -> bool:
+    """An xlsx file is a zip archive too."""
+    if not starts_with(path, *ZIP):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return "xl/workbook.xml" in archive.namelist()
 
 
 def _members(
     file: File, path: Path, options: ReadOptions
 ) -> Iterator[tuple[str, float | None, IO[bytes] | gzip.GzipFile]]:
-    if starts_with(path, b"\x1f\x8b"):
+    if starts_with(path, GZIP):
         with gzip.open(path) as packed:
             yield file.name, file.modified, packed
         return
     with zipfile.ZipFile(path) as archive:
         if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
-            raise SteamrecError("is a spreadsheet. Save it as CSV.")
+            raise SteamrecError("is an office document, and no xlsx workbook. Save it as CSV or xlsx.")
         entries = sorted((e for e in archive.infolist() if holds_data(e.filename)), key=lambda e: e.filename)
         require_unpacked_size(sum(entry.file_size for entry in entries), options)
         for entry in entries:

@@ -1,4 +1,4 @@
-"""Which column is which: by its name where there is a header, else by what it holds."""
+"""A table's layout: where its header is, how wide it is, and which column is which."""
 
 import re
 from collections import Counter
@@ -6,66 +6,75 @@ from dataclasses import dataclass
 from typing import Literal
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.sources.headerless import (
-    Cells,
-    Roles,
-    action_column,
-    is_action,
-    is_fraction,
-    is_number,
-    is_word,
-    roles_by_content,
-)
-from steamrec_dagster.sources.options import MAPPABLE, ReadOptions, column_mapping
+from steamrec_dagster.sources import names
+from steamrec_dagster.sources.content import Cells, Roles, is_action, is_number
+from steamrec_dagster.sources.names import UNITS_PER_HOUR
+from steamrec_dagster.sources.options import ReadOptions, column_mapping
+from steamrec_dagster.sources.roles import Head, assign_roles
 
-# Headers are compared on their letters and digits alone. Of several matches, the one listed first wins.
-ALIASES = {
-    "user_id": "userid steamid steamid64 authorsteamid playerid accountid customerid uid user player "
-    "account username playername id",
-    "game": "game gametitle gamename title appname itemname games item name",
-    "app_id": "appid steamappid gameid itemid",
-    "action": "action behavior behaviour behaviorname behaviourname",
-    "hours": "hours hoursplayed playhours playedhours playtimehours playtimeh hoursonrecord totalhours hrs "
-    "playtimehrs hoursspent timehours hour value playtime timeplayed",
-    "minutes": "playtimeforever authorplaytimeforever minutes minutesplayed playtimeminutes playtimemin mins",
-    "purchase": "purchase purchased owned",
-    "play": "play played",
-    "review": "isrecommended recommended votedup liked",
-    # The rest belong to catalogues.
-    "released": "releasedate daterelease released releaseyear year",
-    "developer": "developer developers studio",
-    "publisher": "publisher publishers",
-    "genres": "genres genre",
-    "tags": "steamspytags tags populartags",
-    "categories": "categories",
-    "price": "price priceoriginal pricefinal",
-    "reviews": "userreviews reviews",
-    "positive": "positiveratings positive",
-    "negative": "negativeratings negative",
-}
 HEAD_ROWS = 500
 """How many rows it takes to tell a layout."""
-
-_NAMES = {alias for aliases in ALIASES.values() for alias in aliases.split()}
-_TIME = {"hours", "minutes"}
-_UNITLESS = ("playtime", "timeplayed")
+MAX_TITLE_ROWS = 30
+MAX_NAMES_SHOWN = 20
 
 Kind = Literal["log", "catalog", "unrelated", "unknown"]
+HoursKind = Literal["totals", "sessions"]
 
 
 @dataclass(frozen=True)
 class Layout:
     roles: Roles
+    """The position of each role's column. Those from `width` on are the keys of a Hive partition."""
     header: Cells
     """Empty if there is none."""
     width: int
     skip: int = 0
     """Lines above the first row."""
     separator: str = ""
+    partition_keys: tuple[str, ...] = ()
 
     @property
     def kind(self) -> Kind:
-        return _kind(self.roles)
+        has_user = "user_id" in self.roles
+        has_game = bool(self.roles.keys() & {"game", "app_id"})
+        if has_user and has_game:
+            return "log"
+        if not (has_user or has_game) or self.unit or "action" in self.roles:
+            return "unknown"
+        return "catalog" if "game" in self.roles and len(self.roles) > 1 else "unrelated"
+
+    @property
+    def stored_roles(self) -> Roles:
+        """The roles whose columns are in the file itself."""
+        return {role: position for role, position in self.roles.items() if position < self.width}
+
+    @property
+    def unit(self) -> str | None:
+        """The role of the column of playtime, if there is one."""
+        return next((unit for unit in UNITS_PER_HOUR if unit in self.roles), None)
+
+    @property
+    def has_hours(self) -> bool:
+        return bool(self.unit) or {"date", "end"} <= self.roles.keys()
+
+    @property
+    def hours_kind(self) -> HoursKind | None:
+        """What the columns' names say, unless they say nothing or both."""
+        playtime = self._key(self.unit)
+        date = self._key("date")
+        sessions = (
+            re.search(names.SAYS_SESSIONS, playtime)
+            or self.roles.keys() & {"end", "session"}
+            or date in names.START_NAMES.split()
+        )
+        totals = (
+            re.search(names.SAYS_TOTALS, playtime)
+            or self.roles.keys() & {"review", "purchase", "play", "last_played"}
+            or date in names.SNAPSHOT_NAMES.split()
+        )
+        if bool(sessions) == bool(totals):
+            return None
+        return "sessions" if sessions else "totals"
 
     @property
     def lines_above(self) -> int:
@@ -76,135 +85,121 @@ class Layout:
         """Whether a file that starts with `first_row` has this layout too."""
         if self.header:
             return self.skip == 1 and first_row == self.header
-        has_actions = len(first_row) == self.width and "action" in self.roles
-        return self.skip == 0 and has_actions and is_action(first_row[self.roles["action"]])
+        action = self.stored_roles.get("action")
+        is_alike = self.skip == 0 and len(first_row) == self.width
+        return is_alike and action is not None and is_action(first_row[action])
+
+    def describe(self) -> str:
+        taken = [f"{role} from {self._label(position)}" for role, position in self.roles.items()]
+        ignored = [
+            self._label(position) for position in range(self.width) if position not in self.roles.values()
+        ]
+        if len(ignored) > MAX_NAMES_SHOWN:
+            ignored[MAX_NAMES_SHOWN:] = [f"and {len(ignored) - MAX_NAMES_SHOWN} more"]
+        return f"Columns: {', '.join(taken)}." + (f" Ignored: {', '.join(ignored)}." if ignored else "")
 
     def not_a_log(self) -> SteamrecError:
-        needs = {"user_id": {"user_id"}, "game": {"game", "app_id"}, "hours": _TIME}
+        needs = {"user_id": {"user_id"}, "game": {"game", "app_id"}}
         missing = [role for role, any_of in needs.items() if not self.roles.keys() & any_of]
-        among = f"the header {', '.join(self.header)[:200]!r}" if self.header else "a table with no header"
+        # A header of which nothing is known may be a row of data, and is not to be quoted in an alert.
+        is_named = self.header and self.roles
+        among = f"the header {', '.join(self.header)[:200]!r}" if is_named else f"its {self.width} columns"
+        asked = [*missing, *([] if self.roles else ["hours"])]
         return SteamrecError(
             f"found no column for {' or '.join(missing)} in {among}. If it is a play log, give each column's "
-            f"name or position: STEAMREC_COLUMNS={','.join(f'{role}=...' for role in missing)}"
+            f"name or position: STEAMREC_COLUMNS={','.join(f'{role}=...' for role in asked)}"
         )
 
+    def _name(self, position: int) -> str:
+        if position >= self.width:
+            return self.partition_keys[position - self.width]
+        return self.header[position] if position < len(self.header) else ""
 
-def find_layout(rows: list[Cells], options: ReadOptions, separator: str = "") -> Layout:
-    """The layout of a table that starts with `rows`. A table with no separator has a header."""
-    mapping = column_mapping(options.columns)
-    start, has_header = _top(rows, mapping) if separator else (0, True)
+    def _label(self, position: int) -> str:
+        return repr(self._name(position)) if self._name(position) else f"column {position + 1}"
+
+    def _key(self, role: str | None) -> str:
+        return names.key(self._name(self.roles[role])) if role in self.roles else ""
+
+
+def layout_of_text(
+    rows: list[Cells], options: ReadOptions, partitions: dict[str, str], separator: str = ""
+) -> Layout:
+    """The layout of a text file or a sheet that starts with `rows`. It may have a title, and no header."""
+    start, has_header = _top(rows, options)
     header = rows[start] if has_header else []
     body = [row for row in rows[start + has_header :] if any(row)]
     width = _width(header, body)
-    cells = [[row[at] for row in body if len(row) == width] for at in range(width)]
+    columns = [[row[position] for row in body if len(row) == width] for position in range(width)]
+    above = " ".join(cell for row in rows[:start] for cell in row)
+    padded = [*header, *[""] * width][:width]
+    roles = _roles(Head(padded, columns, above), options, partitions)
+    return Layout(roles, header, width, start + has_header, separator, tuple(partitions))
 
-    roles = _recognise(header[:width], cells)
-    if _kind(roles) == "catalog" and len(roles) > 2:  # Positions are the log's.
-        mapping = {role: column for role, column in mapping.items() if not column.isdigit()}
-    roles = _mapped(roles, mapping, header, width)
 
-    if "minutes" in roles and "hours" in roles:
-        del roles["hours" if _key(header[roles["hours"]]) in _UNITLESS else "minutes"]
-    if "hours" not in mapping and (at := roles.get("hours", width)) < len(header[:width]):
-        _require_unit(header[at], cells[at])
-    if "user_id" in roles:  # A log's prices and tags are extra columns like any other.
-        roles = {role: at for role, at in roles.items() if role in MAPPABLE}
-    return Layout(roles, header, width, skip=start + has_header, separator=separator)
+def layout_of_columns(
+    header: Cells, columns: list[Cells], options: ReadOptions, partitions: dict[str, str]
+) -> Layout:
+    """The layout of a container that names its columns. `columns` has the first cells of each."""
+    roles = _roles(Head(header, columns, above=""), options, partitions)
+    return Layout(roles, header, len(header), partition_keys=tuple(partitions))
 
 
 def is_header(row: Cells, options: ReadOptions) -> bool:
-    return names_known(row, column_mapping(options.columns)) > 1
+    return _names_known(row, options) > 1
 
 
-def names_known(row: Cells, mapping: dict[str, str]) -> int:
-    """How many cells of `row` are the name of a column."""
-    known = _NAMES | {_key(column) for column in mapping.values() if not column.isdigit()}
-    return sum(_key(cell) in known and not is_action(cell) for cell in row)
+def _roles(head: Head, options: ReadOptions, partitions: dict[str, str]) -> Roles:
+    """A partition counts as one more column, unless the file has a column of that name itself."""
+    own_names = set(map(names.key, head.header))
+    rows = len(head.columns[0]) if head.columns else 0
+    if any(head.header):
+        for name, value in partitions.items():
+            is_repeated = names.key(name) in own_names
+            head.header = [*head.header, "" if is_repeated else name]
+            head.columns = [*head.columns, [""] * rows if is_repeated else [value] * rows]
+        return assign_roles(head, column_mapping(options.columns))
+    roles = assign_roles(head, column_mapping(options.columns))
+    actions = [len(head.header) + at for at, value in enumerate(partitions.values()) if is_action(value)]
+    return {"action": actions[0]} | roles if actions else roles
 
 
-def _kind(roles: Roles) -> Kind:
-    user, game = "user_id" in roles, bool(roles.keys() & {"game", "app_id"})
-    if user and game and roles.keys() & _TIME:
-        return "log"
-    if user == game or roles.keys() & {*_TIME, "action"}:
-        return "unknown"
-    return "catalog" if "game" in roles and len(roles) > 1 else "unrelated"
+def _names_known(row: Cells, options: ReadOptions) -> int:
+    mapped = {
+        names.key(column) for column in column_mapping(options.columns).values() if not column.isdigit()
+    }
+    words = [cell for cell in row if cell and not is_number(cell) and not is_action(cell)]
+    return sum(names.is_known(word) or names.key(word) in mapped for word in words)
 
 
-def _top(rows: list[Cells], mapping: dict[str, str]) -> tuple[int, bool]:
+def _top(rows: list[Cells], options: ReadOptions) -> tuple[int, bool]:
     """The index of the table's first line, below any title, and whether that line is a header."""
-    events = (at for at, row in enumerate(rows) if any(map(is_action, row)) and any(map(is_number, row)))
-    above = range(min(next(events, 30) + 1, len(rows)))
-    best = max(above, key=lambda at: names_known(rows[at], mapping))
-    if names_known(rows[best], mapping) >= 2:
-        return best, True
+    first_event = next((at for at, row in enumerate(rows[:MAX_TITLE_ROWS]) if _is_event(row)), MAX_TITLE_ROWS)
+    known = [_names_known(row, options) for row in rows[: first_event + 1]]
+    if max(known) > 1:
+        return known.index(max(known)), True
+
     filled = [[cell for cell in row if cell] for row in rows]
-    usual = min(3, Counter(map(len, filter(None, filled))).most_common(1)[0][0])
-    start = next(
-        at
-        for at, row in enumerate(filled)
-        if len(row) >= usual or any(map(is_number, row[:1])) or any(map(is_action, row))
-    )
+    usual_width = Counter(len(row) for row in filled if row).most_common(1)[0][0]
+    start = next(at for at, row in enumerate(filled) if not _is_title(row, min(usual_width, 3)))
     first = filled[start]
-    numbered = len(first) > 2 and first == [str(at) for at in range(len(first))]  # As pandas names them.
-    return start, numbered or not any(is_number(cell) or is_action(cell) for cell in first)
+    is_numbered = len(first) > 2 and first == [str(at) for at in range(len(first))]  # As pandas names them.
+    return start, is_numbered or not any(is_number(cell) or is_action(cell) for cell in first)
+
+
+def _is_event(row: Cells) -> bool:
+    return any(map(is_action, row)) and any(map(is_number, row))
+
+
+def _is_title(cells: Cells, table_width: int) -> bool:
+    return len(cells) < table_width and not any(map(is_number, cells[:1])) and not any(map(is_action, cells))
 
 
 def _width(header: Cells, body: list[Cells]) -> int:
     """Fields per row. Rows may outnumber or fall short of the header by columns that say nothing."""
-    usual = Counter(map(len, body)).most_common(1)[0][0] if body else len(header)
+    if not body:
+        return len(header)
+    usual = Counter(map(len, body)).most_common(1)[0][0]
     surplus = {cell for row in body if len(row) == usual for cell in row[len(header) :]}
-    return usual if not header or (surplus <= {"", "0"} and not any(header[usual:])) else len(header)
-
-
-def _recognise(header: Cells, cells: list[Cells]) -> Roles:
-    roles = _by_name(header, cells)
-    if (action := action_column(cells)) is not None:
-        roles = {role: at for role, at in roles.items() if at != action} | {"action": action}
-    if "play" in roles and not roles.keys() & _TIME:
-        roles["hours"] = roles.pop("play")  # The log pivoted by action.
-    guess = roles_by_content(cells)
-    if _kind(roles) == "log" or not guess or not roles.items() <= guess.items():
-        return roles
-    # An unknown name may be that of a rating or a count, so it takes actions and fractions to overrule it.
-    convincing = action is not None and any(map(is_fraction, cells[guess["hours"]]))
-    return guess if convincing or not any(map(is_word, header)) else roles
-
-
-def _by_name(header: Cells, cells: list[Cells]) -> Roles:
-    keys = [_key(name) for name in header]
-    if "id" in keys and len(set(ids := cells[keys.index("id")])) == len(ids):
-        keys[keys.index("id")] = ""  # It numbers the rows, not the users.
-    roles = {}
-    for role, aliases in ALIASES.items():
-        if found := next((alias for alias in aliases.split() if alias in keys), None):
-            roles[role] = keys.index(found)
-    return roles
-
-
-def _mapped(roles: Roles, mapping: dict[str, str], header: Cells, width: int) -> Roles:
-    keys = [_key(name) for name in header[:width]]
-    chosen = {}
-    for role, column in mapping.items():
-        if column.isdigit() and 1 <= int(column) <= width:
-            chosen[role] = int(column) - 1
-        elif _key(column) in keys:
-            chosen[role] = keys.index(_key(column))
-        elif "user_id" in roles:
-            raise SteamrecError(f"has no column {column!r}, which STEAMREC_COLUMNS names as {role}.")
-    if chosen.keys() & _TIME:
-        roles = {role: at for role, at in roles.items() if role not in _TIME}
-    return {role: at for role, at in roles.items() if at not in chosen.values()} | chosen
-
-
-def _require_unit(name: str, column: Cells) -> None:
-    """Steam counts whole minutes and shows tenths of hours, so only a fraction gives the unit away."""
-    if _key(name) in _UNITLESS and column and not any(map(is_fraction, column)):
-        raise SteamrecError(
-            f"the column {name!r} could hold hours or minutes. "
-            f"Set STEAMREC_COLUMNS to 'hours={name}' or 'minutes={name}'."
-        )
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    differ_harmlessly = surplus <= {"", "0"} and not any(header[usual:])
+    return usual if not header or differ_harmlessly else len(header)

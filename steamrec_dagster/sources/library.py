@@ -9,14 +9,14 @@ import pyarrow as pa
 
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources import values
-from steamrec_dagster.sources.containers import open_table
+from steamrec_dagster.sources.containers import open_tables
 from steamrec_dagster.sources.delimited import split
-from steamrec_dagster.sources.events import UNITS_PER_HOUR, game_columns, is_blank, original_text, playtime
+from steamrec_dagster.sources.events import game_columns, is_blank, original_text, playtime
 from steamrec_dagster.sources.fetch import File, local_copy, reading, unpacked
 from steamrec_dagster.sources.layouts import Layout
 from steamrec_dagster.sources.listing import list_files
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.table import Batch, combine, located
+from steamrec_dagster.sources.table import Batch, Table, combine, located
 
 NO_GAMES = "lists no games. Steam gives none if a profile's game details are private."
 
@@ -29,22 +29,27 @@ def read_library(path: str | Path, options: ReadOptions) -> pd.DataFrame:
 
     A row has a title, an id or both. Hours are 0 for a game that is only owned, and NaN if none are given.
     """
-    file, *others = list_files(str(path), "log")
+    file, *others = list_files(str(path), "library")
     with local_copy(file, options) as local, unpacked(file, local, options) as members, reading(file.name):
         if others or len(members) != 1:
             raise SteamrecError("a library is one file, not a folder or an archive of several.")
         libraries = [_to_library(batch, options) for batch in _batches(members[0], options)]
         if not sum(map(len, libraries)):
             raise SteamrecError(NO_GAMES)
-    library = pd.concat(libraries, ignore_index=True)
+    library = pd.concat(libraries).drop_duplicates(ignore_index=True)
     return library.fillna({"hours": 0.0}) if library["hours"].notna().any() else library
 
 
 def _batches(file: File, options: ReadOptions) -> list[Batch]:
-    table = open_table(file, options)
-    if table is None:
-        raise SteamrecError("is not a GetOwnedGames reply.")
+    for table in open_tables(file, options):
+        return _batches_of(table, file, options)
+    return []
+
+
+def _batches_of(table: Table, file: File, options: ReadOptions) -> list[Batch]:
     layout = table.layout
+    if not layout.width:
+        return []
     names_games = bool(layout.roles.keys() & {"game", "app_id"})
     is_list_of_titles = "game" in layout.roles and len(layout.header) == 1
     if layout.separator and (is_list_of_titles or not names_games):
@@ -81,7 +86,7 @@ def _to_library(batch: Batch, options: ReadOptions) -> pd.DataFrame:
     titles, app_ids = game_columns(batch.cells)
     library = pd.DataFrame({"game": titles.astype("str"), "app_id": app_ids, "hours": np.nan})
     no_hours = pd.Series(True, library.index)
-    if batch.layout.roles.keys() & UNITS_PER_HOUR:
+    if batch.layout.unit:
         library["hours"], no_hours = playtime(batch, options)
     text = original_text(batch, np.ones(len(library), bool)).to_pandas()
     problems = {

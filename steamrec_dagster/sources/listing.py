@@ -12,19 +12,25 @@ from pathlib import Path
 from typing import Any
 
 from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.sources import names, remote
 from steamrec_dagster.sources.containers import holds_log
-from steamrec_dagster.sources.exports import current_export
+from steamrec_dagster.sources.exports import date_in_name, dated_name, newest_export
 from steamrec_dagster.sources.fetch import (
+    SQLITE,
     SUFFIXES,
     File,
     digest,
-    file_system,
     holds_data,
-    local_copy,
-    reaching,
+    local_copies,
+    reading,
+    starts_with,
 )
-from steamrec_dagster.sources.locations import is_url, is_web, portable, redact
+from steamrec_dagster.sources.locations import is_database_url, is_url, is_web, portable, public_url
 from steamrec_dagster.sources.options import ReadOptions
+
+# A tick of the schedule lists the source, and Dagster gives a tick 60 seconds.
+LIST_SECONDS = 40
+HEADER_SECONDS = 10
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 KAGGLE = {
@@ -43,16 +49,15 @@ class SourceState:
 def state_by_content(source: str, catalog: str | None, options: ReadOptions) -> SourceState:
     """The fingerprint that `read_events` would give. It hashes every file, and parses none."""
     files, catalogs = find_files(source, catalog, options)
-    digests = [fetch_digest(file, options) for file in files + catalogs]
     modified = max((file.modified for file in files if file.modified), default=None)
-    return SourceState(fingerprint(digests), modified)
+    return SourceState(source_fingerprint(files, fetch_digests(files, options), catalogs, options), modified)
 
 
 def state_by_listing(source: str, catalog: str | None) -> SourceState:
     """A fingerprint of names and times alone, which reads no file. It is empty if a time is unknown."""
     files = list_files(source, "log") + (list_files(catalog, "catalog") if catalog else [])
     times = [file.modified for file in files if file.modified]
-    listing = fingerprint(f"{portable(file.url)} {file.modified}" for file in files)
+    listing = fingerprint(f"{portable(file.url)} {file.modified} {file.size} {file.etag}" for file in files)
     return SourceState(listing if len(times) == len(files) else "", max(times, default=None))
 
 
@@ -60,41 +65,79 @@ def fingerprint(digests: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(sorted(digests)).encode()).hexdigest()
 
 
-def fetch_digest(file: File, options: ReadOptions) -> str:
-    with local_copy(file, options) as path:
-        return digest(file, path)
+def source_fingerprint(
+    files: list[File], digests: dict[str, str], catalogs: list[File], options: ReadOptions
+) -> str:
+    """A hash of all content, and of the files' names only where those hold data: days and partitions."""
+    dates = {file.name: date_in_name(dated_name(file)) for file in files}
+    is_daily = options.files == "auto" and len(set(dates.values()) - {""}) > 1
+    lines = list(fetch_digests(catalogs, options).values())
+    for file in files:
+        date = dates[file.name] if is_daily else ""
+        partitions = [f"{key}={value}" for key, value in file.partitions.items() if names.is_known(key)]
+        lines.append("".join([digests[file.name], date, *partitions]))
+    return fingerprint(lines)
+
+
+def fetch_digests(files: list[File], options: ReadOptions) -> dict[str, str]:
+    if files and files[0].is_database:
+        from steamrec_dagster.sources.database import digest_of_query  # Slow to import.
+
+        with reading(files[0].name):
+            return {files[0].name: digest_of_query(files[0].url, options)}
+    return {file.name: digest(file, path) for file, path in local_copies(files, options)}
 
 
 def find_files(source: str, catalog: str | None, options: ReadOptions) -> tuple[list[File], list[File]]:
     """The files to read of the source, and those of the catalogue."""
-    catalogs = catalog_files(source, catalog)
+    catalogs = catalog_files(source, catalog, options)
     catalog_urls = {file.url for file in catalogs}
-    files = list_files(source, "log")
+    files = list_files(source, "log", options)
     others = [file for file in files if file.url not in catalog_urls]
-    return current_export(others or files, partial(holds_log, options=options), options), catalogs
+    return newest_export(others or files, partial(holds_log, options=options), options), catalogs
 
 
-def catalog_files(source: str | None, catalog: str | None) -> list[File]:
+def catalog_files(source: str | None, catalog: str | None, options: ReadOptions) -> list[File]:
     """The files of the named catalogue. The sample comes with its own."""
     if source == "sample":
         catalog = catalog or "sample"
-    return list_files(catalog, "catalog") if catalog else []
+    return list_files(catalog, "catalog", options) if catalog else []
 
 
-def list_files(source: str, what: str) -> list[File]:
-    if source == "sample":
+def list_files(source: str, what: str, options: ReadOptions | None = None) -> list[File]:
+    """`what` is "log", "catalog" or "library". A database counts as one file."""
+    if source == "sample" and what in KAGGLE:
         return [File(str(SAMPLE / f"{what}.csv"), f"sample/{what}.csv")]
-    if source == "kaggle":
-        return [_from_kaggle(*KAGGLE[what])]
+    if source == "kaggle" and what in KAGGLE:
+        handle, name = KAGGLE[what]
+        seconds = options.max_download_seconds if options else LIST_SECONDS
+        return [File(str(remote.download_from_kaggle(handle, seconds) / name), name)]
     if is_web(source):
-        return [File(source, redact(source), _last_modified(source))]
+        return [File(source, public_url(source), _last_modified(source))]
+    if is_database_url(source):
+        if what != "log":
+            raise SteamrecError("Only the log can be a database URL. Export the table to a file.")
+        return [File(source, public_url(source))]
+    if what == "log" and _is_sqlite_file(source):
+        # Its newest rows may lie in a write-ahead log, so only a query tells whether it changed.
+        return [File(f"sqlite:///{portable(source)}", Path(source).name)]
+    return _list_file_system(source)
+
+
+def _is_sqlite_file(source: str) -> bool:
+    with suppress(OSError):
+        return not is_url(source) and starts_with(Path(source).expanduser(), SQLITE)
+    return False
+
+
+def _list_file_system(source: str) -> list[File]:
     location = source if is_url(source) else portable(source)
-    with reaching(location):
-        system, path = file_system(location)
-        root, found = _matches(system, path)
+    with remote.reaching(location):
+        system, path = remote.within(LIST_SECONDS, lambda: remote.file_system(location))
+        root, found = remote.within(LIST_SECONDS, lambda: _matches(system, path))
     if not found:
         raise SteamrecError(
-            f"{redact(source)}: there is no such file, and no folder or pattern that holds a file ending in "
+            f"{public_url(source)}: there is no such file, and no folder or pattern that holds a file ending in "
             f"{', '.join(SUFFIXES)}."
         )
 
@@ -106,7 +149,14 @@ def list_files(source: str, what: str) -> list[File]:
         return before + name if same else str(system.unstrip_protocol(name))
 
     return [
-        File(url(name), redact(name.removeprefix(root).lstrip("/")), _modified(info), info["size"] or 0)
+        File(
+            url(name),
+            name=public_url(name.removeprefix(root).lstrip("/")),
+            modified=_modified(info),
+            size=info["size"] or 0,
+            etag=remote.etag_of(info),
+            above=root,
+        )
         for name, info in sorted(found.items())
     ]
 
@@ -116,18 +166,29 @@ def _matches(system: Any, path: str) -> tuple[str, dict[str, dict[str, Any]]]:
     if system.isfile(path):
         return path.rpartition("/")[0], {path: system.info(path)}
     if system.isdir(path):
-        # Subfolders count only if the folder itself has no data: one of them may be an archive, or the store.
-        for depth in (1, None):
-            found = _files(system, system.find(path, maxdepth=depth, detail=True))
-            if found := {name: info for name, info in found.items() if holds_data(name.removeprefix(path))}:
-                break
-        return path, found
+        return path, _in_folder(system, path)
     root = re.split(r"[*?\[]", path)[0].rpartition("/")[0]
     found = _files(system, system.glob(path, detail=True))
     # A pattern that leaves the suffix open would match checksums and notes too.
-    return root, {
-        n: info for n, info in found.items() if not path.endswith("*") or holds_data(n[len(root) :])
-    }
+    if path.endswith("*"):
+        return root, {name: info for name, info in found.items() if holds_data(name.removeprefix(root))}
+    return root, found
+
+
+def _in_folder(system: Any, folder: str) -> dict[str, dict[str, Any]]:
+    """Subfolders count if they are partitions, or if the folder has no data: one may be an archive."""
+
+    def data_in(path: str, depth: int | None) -> dict[str, dict[str, Any]]:
+        found = _files(system, system.find(path, maxdepth=depth, detail=True))
+        return {name: info for name, info in found.items() if holds_data(name.removeprefix(folder))}
+
+    found = data_in(folder, 1)
+    if not found:
+        return data_in(folder, None)
+    for entry in system.ls(folder, detail=True):
+        if entry["type"] == "directory" and "=" in entry["name"].removeprefix(folder):
+            found |= data_in(entry["name"], None)
+    return found
 
 
 def _files(system: Any, found: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -142,13 +203,8 @@ def _modified(info: dict[str, Any]) -> float | None:
 
 
 def _last_modified(url: str) -> float | None:
-    with suppress(SteamrecError), reaching(url):  # The download will say what is wrong, if anything is.
-        return parsedate_to_datetime(file_system(url)[0].info(url)["Last-Modified"]).timestamp()
+    with suppress(SteamrecError), remote.reaching(url):  # The download will say what is wrong, if anything.
+        system, address = remote.file_system(url)
+        headers = remote.within(HEADER_SECONDS, lambda: system.info(address))
+        return parsedate_to_datetime(headers["Last-Modified"]).timestamp()
     return None
-
-
-def _from_kaggle(handle: str, name: str) -> File:
-    import kagglehub  # Slow to import.
-
-    with reaching(f"kaggle ({handle})"):
-        return File(str(Path(kagglehub.dataset_download(handle), name)), name)

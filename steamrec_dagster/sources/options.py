@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator
 
-MAPPABLE = ("user_id", "game", "app_id", "action", "hours", "minutes", "purchase", "play", "review")
+from steamrec_dagster.sources.names import LOG_NAMES, UNITS_PER_HOUR
+
+MAPPABLE = (*LOG_NAMES, *UNITS_PER_HOUR)
 
 
 class ReadOptions(BaseModel):
@@ -14,6 +16,13 @@ class ReadOptions(BaseModel):
         "",
         description="Where to find columns, by header or by position from 1: user_id=Spieler,game=2. "
         f"Any of {', '.join(MAPPABLE)}.",
+    )
+    query: str = Field("", description="The table or the SELECT to read, where the source is a database.")
+    hours: Literal["auto", "totals", "sessions"] = Field(
+        "auto", description="Whether the hours are lifetime totals, or sessions that add up."
+    )
+    date_order: Literal["auto", "day_first", "month_first"] = Field(
+        "auto", description="How to read dates such as 01/02/2024, where no other date tells."
     )
     decimal: Literal["auto", "point", "comma"] = Field(
         "auto", description="The decimal mark, for a file in which 1,234 could be read either way."
@@ -27,6 +36,9 @@ class ReadOptions(BaseModel):
         0.01, ge=0, le=1, description="The share of bad rows above which a log is refused."
     )
     max_file_mb: float = Field(10_000, gt=0, description="The largest file that is read, in MB.")
+    max_download_seconds: float = Field(
+        1_800, gt=0, le=1e6, description="The longest that one download or one query may take."
+    )
     max_unpacked_mb: float = Field(20_000, gt=0, description="The most that one file may unpack to, in MB.")
     max_line_length: int = Field(1_000_000, gt=0, description="The longest line of a table, in bytes.")
     max_json_depth: int = Field(32, gt=0, le=500, description="The deepest nesting in a JSON file.")

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 
+from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.layouts import Layout
 
 CHUNK_BYTES = 16_000_000
@@ -51,11 +52,38 @@ class Chunk(Protocol):
     def parse(self) -> Batch: ...
 
 
+@dataclass(frozen=True)
+class Partitioned:
+    """A chunk of a file in folders such as `action=play/`, whose values are columns of all its rows."""
+
+    chunk: Chunk
+    partitions: dict[str, str]
+
+    @property
+    def size(self) -> int:
+        return self.chunk.size
+
+    def parse(self) -> Batch:
+        batch = self.chunk.parse()
+        cells = batch.cells
+        for role, position in batch.layout.roles.items():
+            if role not in cells.column_names:
+                key = batch.layout.partition_keys[position - batch.layout.width]
+                cells = cells.append_column(role, constant(self.partitions[key], len(cells)))
+        return replace(batch, cells=cells)
+
+
+class EmptyFile(SteamrecError):
+    pass
+
+
 class Table(ABC):
     """An open file or query. Opening it reads only enough to tell its layout."""
 
     name: str
     layout: Layout
+    is_optional = False
+    """Whether it may lie beside a log without being one. A CSV file with unknown columns may not."""
 
     # These are complete once `chunks` is exhausted.
     records: int = 0
@@ -64,6 +92,10 @@ class Table(ABC):
     """Whether the file has a run of zero bytes, as a failed write leaves."""
     unfinished_line: int | None = None
     """The number of the last line, if it has no line end."""
+
+    @property
+    def is_meant_as_log(self) -> bool:
+        return self.layout.kind == "log" or (self.layout.kind == "unknown" and not self.is_optional)
 
     @abstractmethod
     def chunks(self) -> Iterator[Chunk]: ...

@@ -1,32 +1,33 @@
 """Containers whose columns have types of their own, which are kept: Parquet files and data frames."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from steamrec_dagster.sources.fetch import require_unpacked_size
-from steamrec_dagster.sources.layouts import HEAD_ROWS, Layout, find_layout
+from steamrec_dagster.sources.content import Cells
+from steamrec_dagster.sources.fetch import File, require_unpacked_size
+from steamrec_dagster.sources.layouts import HEAD_ROWS, layout_of_columns
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.table import CHUNK_ROWS, Batch, Table, located
+from steamrec_dagster.sources.values import cell_text
 
 
 class ParquetTable(Table):
-    def __init__(self, name: str, path: Path, options: ReadOptions) -> None:
-        self.name = name
-        self.path = path
-        with pq.ParquetFile(path) as file:
+    def __init__(self, source: File, options: ReadOptions) -> None:
+        self.name = source.name
+        self.path = source.url
+        with pq.ParquetFile(self.path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             require_unpacked_size(sum(group.total_byte_size for group in groups), options)
             self.records = file.metadata.num_rows
             head = next(file.iter_batches(HEAD_ROWS), file.schema_arrow.empty_table())
-        self.layout = layout_of(head, options)
+        self.layout = layout_of_columns(head.column_names, first_cells(head), options, source.partitions)
 
     def chunks(self) -> Iterator[Batch]:
-        names = {role: self.layout.header[position] for role, position in self.layout.roles.items()}
+        names = {role: self.layout.header[position] for role, position in self.layout.stored_roles.items()}
         first_line = 1
         with pq.ParquetFile(self.path) as file:
             for rows in file.iter_batches(CHUNK_ROWS, columns=list(names.values())):
@@ -42,8 +43,9 @@ class FrameTable(Table):
         self.name = "data frame"
         self.frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
         self.records = len(frame)
-        head = [_to_arrow(column) for _, column in self.frame.head(HEAD_ROWS).items()]
-        self.layout = layout_of(pa.table(head, names=list(map(str, self.frame.columns))), options)
+        header = list(map(str, self.frame.columns))
+        head = pa.table([_to_arrow(column) for _, column in self.frame.head(HEAD_ROWS).items()], names=header)
+        self.layout = layout_of_columns(header, first_cells(head), options, partitions={})
 
     def chunks(self) -> Iterator[Batch]:
         for start in range(0, len(self.frame), CHUNK_ROWS):
@@ -52,11 +54,9 @@ class FrameTable(Table):
             yield Batch(self.layout, located(cells, self.name, start + 1 + np.arange(len(rows))))
 
 
-def layout_of(head: pa.Table | pa.RecordBatch, options: ReadOptions) -> Layout:
-    columns = [
-        ["" if cell is None else str(cell).strip() for cell in each.to_pylist()] for each in head.columns
-    ]
-    return find_layout([head.column_names, *map(list, zip(*columns, strict=True))], options)
+def first_cells(head: pa.Table | pa.RecordBatch) -> list[Cells]:
+    """The top of each column as text, from which to tell the layout."""
+    return [[cell_text(cell).strip() for cell in column.to_pylist()] for column in head.columns]
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:

@@ -3,6 +3,7 @@
 A log repeats few spellings many times, so `per_spelling` converts each of them once.
 """
 
+import json
 import unicodedata
 from collections.abc import Callable
 
@@ -13,9 +14,15 @@ import pyarrow.compute as pc
 
 from steamrec_dagster.errors import SteamrecError
 
+ACTIONS = ["purchase", "play", "refund", "wishlist", "not_interested"]
 KEYWORDS = {
     **dict.fromkeys(["purchase", "purchased", "buy", "bought", "own", "owned"], "purchase"),
-    **dict.fromkeys(["play", "played"], "play"),
+    **dict.fromkeys(["play", "played", "session", "play session"], "play"),
+    **dict.fromkeys(["refund", "refunded"], "refund"),
+    **dict.fromkeys(
+        ["wishlist", "wishlisted", "wish list", "wish", "wishlist add", "add to wishlist"], "wishlist"
+    ),
+    **dict.fromkeys(["not interested", "notinterested", "ignore", "ignored"], "not_interested"),
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0", "recommended", "positive"], "true"),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0", "not recommended", "negative"], "false"),
 }
@@ -31,6 +38,8 @@ _GROUPED_DIGITS = "[1-9][0-9]{0,2}([., ][0-9]{3})"
 
 def per_spelling(cells: pa.ChunkedArray, convert: Callable[[pd.Series], pd.Series]) -> pd.Series:
     """`convert` applied to the distinct cells as text, for every row. Text comes back as categories."""
+    if pa.types.is_nested(cells.type) or pa.types.is_null(cells.type):
+        cells = pa.chunked_array([map(cell_text, cells.to_pylist())], pa.string())
     encoded = pc.dictionary_encode(cells).combine_chunks()
     texts = _as_text(encoded.dictionary)
     positions = encoded.indices
@@ -43,12 +52,22 @@ def per_spelling(cells: pa.ChunkedArray, convert: Callable[[pd.Series], pd.Serie
     return pd.Series(values.array.take(positions.to_numpy()), copy=False)
 
 
-def spellings(cells: pa.ChunkedArray) -> pd.Series:
-    return _as_text(pc.dictionary_encode(cells).combine_chunks().dictionary)
+def cell_text(value: object) -> str:
+    """A Python value as a CSV file would hold it. JSON can spell half a surrogate pair, which text cannot."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=str)
+    if isinstance(value, bytes | memoryview):
+        return bytes(value).decode(errors="replace")
+    text = str(value)
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def is_numeric(cells: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
+    return bool(
+        pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type)
+    )
 
 
 def tidy(texts: pd.Series) -> pd.Series:
@@ -85,9 +104,14 @@ def app_ids(cells: pa.ChunkedArray) -> pd.Series:
     return per_spelling(cells, convert)
 
 
+def no_app_ids(rows: int) -> pd.Series:
+    """Zeros that are never written take no memory."""
+    return pd.Series(pd.arrays.IntegerArray(np.zeros(rows, np.int64), mask=np.ones(rows, bool)), copy=False)
+
+
 def keywords(texts: pd.Series) -> pd.Series:
     words = tidy(texts).str.normalize("NFKC").str.lower()
-    return words.map(KEYWORDS).astype("str").fillna(words)
+    return words.str.replace("[_-]", " ", regex=True).map(KEYWORDS).astype("str").fillna(words)
 
 
 def numbers(cells: pa.ChunkedArray, decimal: str) -> pd.Series:

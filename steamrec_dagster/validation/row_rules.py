@@ -9,10 +9,11 @@ from pandera.errors import SchemaError, SchemaErrorReason, SchemaErrors
 from pandera.pandas import Check, Column, DataFrameSchema
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.sources.values import CONTROL, MAX_HOURS, NO_TITLE, NO_VALUE
+from steamrec_dagster.sources.dates import is_possible
+from steamrec_dagster.sources.values import ACTIONS, CONTROL, MAX_HOURS, NO_TITLE, NO_VALUE
 
 ROUNDED_NUMBER = r"\d+[.,]\d+([eE][+-]?\d+)?|\d+[eE]\+\d+"
-ACTIONS = ["purchase", "play"]
+NOTHING_TO_REFUND = "the refund is of a game that the log never shows as owned"
 REVIEWS = ["true", "false", ""]
 REASON_SEPARATOR = "; "
 ROW_BY_ROW = "The verdict on a row depends on no other row, so the log can be checked in batches."
@@ -34,6 +35,7 @@ def text_rule(reason: str, holds: Callable[[pd.Index], np.ndarray]) -> Check:
 
 
 # The columns have the types of `CLEAN_EVENTS`, except that `review` is still the text "true", "false" or "".
+# `has_hours` is False for the rows of a file that has no column of playtime.
 ROW_RULES = DataFrameSchema(
     {
         "user_id": Column(
@@ -62,7 +64,6 @@ ROW_RULES = DataFrameSchema(
         "value": Column(
             nullable=True,
             checks=[
-                row_rule("the hours are missing or not a number", lambda hours: hours.notna()),
                 row_rule("the hours are negative", lambda hours: ~(hours < 0)),
                 row_rule("the hours are longer than Steam has existed", lambda hours: ~(hours > MAX_HOURS)),
             ],
@@ -70,11 +71,21 @@ ROW_RULES = DataFrameSchema(
         "review": Column(
             checks=text_rule("the review is neither true nor false", lambda words: words.isin(REVIEWS))
         ),
+        "date": Column(
+            nullable=True,
+            required=False,
+            checks=row_rule("the date is impossible", lambda dates: dates.isna() | is_possible(dates)),
+        ),
     },
-    row_rule(
-        "a purchase has a value other than 1",
-        lambda rows: (rows["action"] != "purchase") | (rows["value"] == 1),
-    ),
+    [
+        row_rule(
+            "the hours are missing or not a number", lambda rows: rows["value"].notna() | ~rows["has_hours"]
+        ),
+        row_rule(
+            "a purchase has a value other than 1",
+            lambda rows: (rows["action"] != "purchase") | (rows["value"] == 1) | ~rows["has_hours"],
+        ),
+    ],
     name="row_rules",
 )
 

@@ -6,14 +6,21 @@ import pandas as pd
 
 from steamrec_dagster.data.events import RawEvents
 from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.validation.days import days_complete
 from steamrec_dagster.validation.finding import Finding
-from steamrec_dagster.validation.row_rules import REASON_SEPARATOR
+from steamrec_dagster.validation.registry import only_warns
+from steamrec_dagster.validation.row_rules import NOTHING_TO_REFUND, REASON_SEPARATOR
 
-_SEE_THEM = "`steamrec report` shows the rows; `steamrec validate SOURCE --quarantine FILE.csv` exports them."
+MAX_EXAMPLES = 5
+MAX_EXAMPLE_LENGTH = 120
+
+_SEE_THEM = "`steamrec validate SOURCE --quarantine FILE.csv` exports the rows."
 
 
+@only_warns
 def rows_valid(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions) -> Finding:
     """Warns if any row was quarantined."""
+    damaged = [f"{name} is cut off, or has a hole." for name in raw.torn[:MAX_EXAMPLES]]
     return Finding(
         name="rows_valid",
         passed=raw.rejected.empty,
@@ -21,25 +28,27 @@ def rows_valid(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions) -> Fin
         summary=f"{len(raw.rejected):,} of {raw.records:,} rows were quarantined; any is a warning.",
         value=len(raw.rejected),
         limit=0,
-        cause=_reasons(raw.rejected)
-        + "".join(f" {name} is cut off, or has a hole." for name in raw.torn[:3]),
-        examples=_examples(raw.rejected),
+        cause=" ".join([_reasons(raw.rejected), *damaged]),
+        user_examples=_examples(raw.rejected),
         advice=_SEE_THEM,
     )
 
 
 def quarantined_share(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions) -> Finding:
     """Blocks a log with so many bad rows that the export itself is in doubt."""
-    share, limit = len(raw.rejected) / max(raw.records, 1), options.max_quarantined_share
+    # A log of recent days rightly has refunds of older purchases, and leaving them out changes nothing.
+    faulty = int((raw.rejected["reasons"] != NOTHING_TO_REFUND).sum())
+    share = faulty / max(raw.records, 1)
+    limit = options.max_quarantined_share
     return Finding(
         name="quarantined_share",
         passed=share <= limit,
         severity="ERROR",
-        summary=f"{share:.2%} of rows were quarantined ({len(raw.rejected):,}); the limit is {limit:.2%}.",
+        summary=f"{share:.2%} of rows were quarantined ({faulty:,}); the limit is {limit:.2%}.",
         value=share,
         limit=limit,
         cause=_reasons(raw.rejected),
-        examples=_examples(raw.rejected),
+        user_examples=_examples(raw.rejected),
         advice=f"Fix the export, or raise STEAMREC_MAX_QUARANTINED_SHARE to go on without them. {_SEE_THEM}",
     )
 
@@ -74,7 +83,7 @@ def rows_accounted_for(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions
     )
 
 
-ROW_CHECKS = (rows_valid, quarantined_share, has_rows, rows_accounted_for)
+ROW_CHECKS = (rows_valid, quarantined_share, has_rows, rows_accounted_for, days_complete)
 
 
 def reason_counts(quarantined: pd.DataFrame) -> dict[str, int]:
@@ -92,5 +101,7 @@ def _reasons(rejected: pd.DataFrame) -> str:
 
 def _examples(rejected: pd.DataFrame) -> list[str]:
     """The first row of each of the first few kinds."""
-    firsts = rejected.loc[rejected["reasons"].drop_duplicates().index[:5]]
-    return [f"{row.file} line {row.line}: {str(row.text)[:120]!r}" for row in firsts.itertuples()]
+    firsts = rejected.loc[rejected["reasons"].drop_duplicates().index[:MAX_EXAMPLES]]
+    return [
+        f"{row.file} line {row.line}: {str(row.text)[:MAX_EXAMPLE_LENGTH]!r}" for row in firsts.itertuples()
+    ]

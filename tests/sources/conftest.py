@@ -1,9 +1,21 @@
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
 import pytest
 
 from steamrec_dagster.data.events import clean_rows, read_events
+from steamrec_dagster.data.interactions import to_interactions
+from steamrec_dagster.data.stars import add_stars
+from steamrec_dagster.schemas import INTERACTIONS
 from steamrec_dagster.sources import schemas
 from steamrec_dagster.sources.catalog import read_catalog
 from steamrec_dagster.sources.options import ReadOptions
+from tests.servers import eventually, free_ports, program, service
 
 
 @pytest.fixture
@@ -21,8 +33,8 @@ def write(tmp_path):
 def read():
     """Reads a source, and holds whatever comes of it to the schemas."""
 
-    def read(source, catalog=None, **options):
-        raw = read_events(str(source), catalog and str(catalog), ReadOptions(**options))
+    def read(source, catalog=None, remembered=None, cache=None, **options):
+        raw = read_events(str(source), catalog and str(catalog), ReadOptions(**options), remembered, cache)
         schemas.RAW_EVENTS.validate(raw.rows)
         schemas.QUARANTINED_EVENTS.validate(raw.rejected)
         assert len(schemas.CLEAN_EVENTS.validate(clean_rows(raw))) + len(raw.rejected) == raw.records
@@ -34,7 +46,9 @@ def read():
 @pytest.fixture(scope="session")
 def events():
     def events(raw):
-        return list(clean_rows(raw).drop(columns=["app_id", "liked"]).itertuples(index=False, name=None))
+        return list(
+            clean_rows(raw)[["user_id", "game", "action", "value"]].itertuples(index=False, name=None)
+        )
 
     return events
 
@@ -46,3 +60,46 @@ def catalog():
         return schemas.GAME_CATALOG.validate(games)
 
     return catalog
+
+
+@pytest.fixture(scope="session")
+def pairs():
+    """One column of the interactions, by user and title."""
+
+    def pairs(raw, column="hours"):
+        table = INTERACTIONS.validate(add_stars(to_interactions(clean_rows(raw))))
+        values = table[column].astype(object).where(table[column].notna(), None)
+        return dict(zip(zip(table["user_id"], table["game"], strict=True), values, strict=True))
+
+    return pairs
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """The folder of its programs, and its port."""
+    programs = program("initdb", *Path("/usr/lib/postgresql").glob("*/bin")).resolve().parent
+    (port,) = free_ports(1)
+    with tempfile.TemporaryDirectory() as folder:
+        owner = {"cwd": folder}
+        if os.geteuid() == 0:  # PostgreSQL refuses to be root.
+            shutil.chown(folder, "nobody")
+            owner["user"] = "nobody"
+        initdb = [programs / "initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync", "data"]
+        subprocess.run(initdb, check=True, **owner)
+        address = ["-h", "127.0.0.1", "-p", str(port)]
+        with service(programs / "postgres", "-D", "data", "-F", "-k", "", *address, **owner) as server:
+            eventually(lambda: subprocess.run([programs / "pg_isready", "-q", *address]).returncode == 0)
+            yield programs, port
+            server.send_signal(signal.SIGQUIT)  # Its children have left its process group.
+            server.wait()
+
+
+@pytest.fixture
+def warehouse(postgres_server):
+    """The URL of an empty PostgreSQL database."""
+    programs, port = postgres_server
+    name = f"test_{uuid.uuid4().hex}"
+    subprocess.run(
+        [programs / "createdb", "-h", "127.0.0.1", "-p", str(port), "-U", "postgres", name], check=True
+    )
+    return f"postgresql://postgres@127.0.0.1:{port}/{name}"

@@ -38,7 +38,7 @@ def test_reviews_and_their_catalogue_are_found_among_the_files(write, read, cata
         "x,0,0,2022-12-12,maybe,1,2,3\n",
     )
     raw = read(tmp_path)
-    assert rows(clean_rows(raw)) == [
+    assert rows(clean_rows(raw).drop(columns="date", errors="ignore")) == [
         ["1", None, 10, "play", 36.3, True],
         ["1", None, 20, "play", 2, False],
         ["2", None, 30, "purchase", 1, True],
@@ -80,7 +80,7 @@ def test_replies_are_named_for_their_users_and_count_minutes(write, read, tmp_pa
     write("3.json", '{"response": {}}')
     write("4.json", '{"response": {"games": [{"app')
     raw = read(tmp_path)
-    assert rows(clean_rows(raw).drop(columns="liked")) == [
+    assert rows(clean_rows(raw).drop(columns=["liked", "last_played"])) == [
         ["20240101", None, 10, "play", 1.5],
         ["20240101", None, 20, "purchase", 1],
         ["20240102", "Drift [", 10, "play", 0.1],
@@ -89,7 +89,7 @@ def test_replies_are_named_for_their_users_and_count_minutes(write, read, tmp_pa
         ["20240102.json", 2, "the hours are missing or not a number"],
         ["4.json", 1, "the file is not a whole GetOwnedGames reply"],
     ]
-    assert raw.notes == ["Private or empty profiles: 1."]
+    assert raw.notes[1:] == ["Private or empty profiles: 1."]
 
 
 def test_a_copy_of_a_reply_is_no_new_user(write, read, tmp_path):
@@ -107,6 +107,10 @@ def test_a_folder_of_private_profiles_is_an_empty_log(write, read):
     [
         ("me.json", reply({"appid": 10, "playtime_forever": 30}), [[None, 10, 0.5]]),
         ("me.csv", "Hours,Title\n2.5,Drift\n0,Sea\n", [["Drift", None, 2.5], ["Sea", None, 0]]),
+        ("me.json", '[{"appid": 10, "playtime_forever": 30}]', [[None, 10, 0.5]]),
+        ("me.csv", "game;id;hours;last_played\nDrift;730;2;\n", [["Drift", 730, 2]]),
+        ("me.csv", "#TYPE Playnite.SDK.Models.Game\nName,Playtime\nDrift,5400\n", [["Drift", None, 1.5]]),
+        ("me.csv", "App ID,Hours,Achievement\n10,2,A0\n10,2,A1\n", [[None, 10, 2]]),
         ("me.csv", "appid\n10\n", [[None, 10, None]]),
         ("me.csv", "Drift\n\nStarfall 40,000\n", [["Drift", None, None], ["Starfall 40,000", None, None]]),
         ("me.csv", "game\nOh, Sea\n", [["Oh, Sea", None, None]]),

@@ -19,7 +19,7 @@ def test_rows_in_two_parts_count_once_and_repeats_within_one_stay(write, read, e
     raw = read(tmp_path)
     assert [(user, hours) for user, _, _, hours in events(raw)] == [("1", 2), ("1", 2), ("2", 3), ("3", 4)]
     assert raw.rejected[["file", "line"]].to_numpy().tolist() == [["a.csv", 4], ["c.csv", 2]]
-    assert raw.notes == ["Rows that another file repeats, counted once: 3."]
+    assert raw.notes[1:] == ["Rows that another file repeats, counted once: 3."]
 
 
 def test_a_part_that_cannot_be_read_is_not_passed_over(write, read, tmp_path):

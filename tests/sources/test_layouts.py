@@ -89,9 +89,12 @@ def test_ids_lose_their_thousands_separators(write, read, events):
     [
         ("Spieler,Spiel,Zeit\n1,A,90\n", "COLUMNS", {"columns": "user_id=spieler,game=Spiel,hours=3"}, 90),
         ("user,game,playtime\n1,A,90\n", "COLUMNS", {"columns": "minutes=playtime"}, 1.5),
-        ("user,game,rating\n1,A,5\n", "COLUMNS", {"columns": "hours=rating"}, 5),
+        ("user,game,Stunden\n1,A,5.5\n", "COLUMNS", {"columns": "hours=Stunden"}, 5.5),
+        ("user,game,playtime_2weeks\n1,A,90\n", "COLUMNS", {"columns": "minutes=3"}, 1.5),
+        ("user,game,duration\n1,A,1800.0\n", "COLUMNS", {"columns": "seconds=duration"}, 0.5),
+        ("user,game,hours,hours\n1,A,0.5,12\n", "COLUMNS", {"columns": "hours=4"}, 12),
         ("1,A,7,90\n", "COLUMNS", {"columns": "user_id=1,game=2,hours=4"}, 90),
-        ("user,game,action,secs\n1,A,play,5\n", "COLUMNS", {"columns": "hours=secs"}, 5),
+        ("user,game,action,time\n1,A,play,5\n", "COLUMNS", {"columns": "hours=time"}, 5),
         ("user;game;hours\n1;A;1,250\n", "DECIMAL", {"decimal": "comma"}, 1.25),
         ("user;game;hours\n1;A;1.250\n", "DECIMAL", {"decimal": "comma"}, 1250),
         ("user,game,hours\n1,A,2\n".encode("utf-16"), "ENCODING", {"encoding": "utf-16"}, 2),
@@ -147,8 +150,8 @@ def test_a_frame_may_have_no_names_or_an_index_of_users(events):
     assert events(events_from_frame(pd.DataFrame(EVENTS, index=[5, 5, 2]), ReadOptions())) == EVENTS
     assert events(events_from_frame(named, ReadOptions())) == EVENTS
     assert events(events_from_frame(named[:0], ReadOptions())) == []
-    with pytest.raises(SteamrecError, match="no column for hours"):
-        events_from_frame(named[["game"]], ReadOptions())
+    with pytest.raises(SteamrecError, match="no column for game"):
+        events_from_frame(named[["hours"]], ReadOptions())
 
 
 def test_the_real_log_is_clean_and_its_folder_supplies_the_catalogue(real_data, read, catalog):
@@ -159,4 +162,64 @@ def test_the_real_log_is_clean_and_its_folder_supplies_the_catalogue(real_data, 
         12_393,
         5_153,
         27_075,
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("user_id,game,duration_minutes", "u,A,90"),
+        ("user_id,game,Playtime (Hours)", "u,A,1.5"),
+        ("user_id,game,session_length_s", "u,A,5400"),
+        ("user_id,game,playtime_ms", "u,A,5400000"),
+        ("user_id,game,duration", "u,A,01:30:00"),
+        ("user_id,game,start_time,end_time", "u,A,2024-03-01 23:00,2024-03-02 00:30"),
+        ("user_id:token,item_id:token,play_hours:float", "u,A,1.5"),
+        (
+            "game,total_game_hours_last_two_weeks,total_game_hours,username,steam_id_number",
+            "A,0,1.5,player,u",
+        ),
+        ("user_id,steam_id,game,hours,hours_played", "u,7,A,1.5,1.5"),
+        ("user_id,game,playtime_2weeks,playtime_forever,sessions", "u,A,5,90,3"),
+    ],
+)
+def test_playtime_is_known_by_its_unit_and_the_user_by_an_id(header, row, write, read, events):
+    assert events(read(write("log.csv", f"{header}\n{row}\n"))) == [("u", "A", "play", 1.5)]
+
+
+def test_id_is_the_game_where_the_user_is_named_elsewhere(write, read):
+    raw = read(write("log.csv", "user_id,hours,id\nu,1,570\nu,2,440\n"))
+    assert clean_rows(raw)["app_id"].tolist() == [570, 440]
+    with pytest.raises(SteamrecError, match="no column for game"):
+        read(write("log.csv", "user_id,hours,id\nu,1,1\nu,2,2\n"))
+
+
+def test_two_ids_that_disagree_are_a_question(write, read):
+    with pytest.raises(SteamrecError, match=r"'user_id'.*'account_id'.* could both be user_id"):
+        read(write("log.csv", "user_id,account_id,game,hours\n1,9,A,1\n2,9,A,1\n"))
+
+
+def test_the_columns_taken_and_ignored_are_told(write, read):
+    raw = read(write("log.csv", "username,steamid,title,hours,metascore\nAl,7,A,1.5,80\n"))
+    assert raw.layouts == [
+        "Columns: user_id from 'steamid', game from 'title', hours from 'hours'. "
+        "Ignored: 'username', 'metascore'."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("user_steamid\tgame\nu\tA\n", {}),
+        ("user,game,rating,price\nu,A,4.5,9.99\n", {}),
+        ("user,game,action\nu,A,play\n", {}),
+        ("user,game,hours\nu,A,3\n", {"columns": "hours=none"}),
+    ],
+)
+def test_a_log_may_have_no_hours(text, options, write, read, pairs):
+    raw = read(write("log.csv", text), **options)
+    assert (raw.hours, pairs(raw), pairs(raw, "relation")) == (
+        "unknown",
+        {("u", "A"): None},
+        {("u", "A"): "owned"},
     )

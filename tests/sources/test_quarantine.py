@@ -70,7 +70,7 @@ def test_an_open_quote_spoils_only_its_own_line(row, below, write, read):
 
 
 def test_a_log_of_unknown_actions_is_quarantined_rather_than_refused(write, read):
-    raw = read(write("log.csv", "1,A,refund,1,0\n1,B,refund,,0\n"))
+    raw = read(write("log.csv", "1,A,gift,1,0\n1,B,gift,,0\n"))
     assert reason_counts(raw.rejected) == {
         "the action is neither purchase nor play": 2,
         "the hours are missing or not a number": 1,
@@ -142,7 +142,7 @@ def test_any_bad_row_warns_and_more_than_one_in_a_hundred_block(good, bad, expec
 def test_a_finding_gives_the_reasons_an_example_and_advice(write, read):
     finding = failures(read(write("log.csv", "1,A,play,2\n1,B,play,-2\n")))["quarantined_share"]
     for part in ("50.00%", "1.00%", "negative (1)", "log.csv line 2: '1,B,play,-2'", "--quarantine"):
-        assert part in finding.description
+        assert part in finding.description_with_users
 
 
 @pytest.mark.parametrize("name", ["log.csv", "log.parquet"])

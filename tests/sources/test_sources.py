@@ -16,7 +16,7 @@ from steamrec_dagster.data import events as events_module
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources import inventory
 from steamrec_dagster.sources.listing import SAMPLE, state_by_content
-from steamrec_dagster.sources.locations import portable, redact
+from steamrec_dagster.sources.locations import portable, public_url, redact, redact_quoted
 from steamrec_dagster.sources.options import ReadOptions
 
 LOG = "1,A,play,2,0\n2,B,play,3,0\n"
@@ -33,6 +33,7 @@ def zipped(files):
     return content.getvalue()
 
 
+LOGINS = ["me:hunter2", "me:hunter 2", "me:hun?ter2", "me:hun/ter#2"]
 PACKED = {
     "log [1].CSV": LOG.encode(),
     "log.csv.gz": gzip.compress(LOG.encode()),
@@ -49,8 +50,8 @@ def server():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             name, _, query = self.path[1:].partition("?")
-            login = "Basic " + base64.b64encode(b"me:hunter2").decode()
-            allowed = query == "sig=hunter2%2F" or self.headers["Authorization"] == login
+            login = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
+            allowed = query == "sig=hunter2%2F" or login in LOGINS
             self.send_response(403 if not allowed else 200 if name in PACKED else 404)
             self.send_header("Last-Modified", "Thu, 01 Jan 1970 01:00:00 GMT")
             self.end_headers()
@@ -182,14 +183,14 @@ def test_a_download_stops_at_the_limit(server, read):
 
 def test_a_file_that_changes_while_it_is_read_is_refused(write, read, monkeypatch):
     path = write("log.csv", LOG)
-    open_table = inventory.open_table
+    open_tables = inventory.open_tables
 
     def open_and_overwrite(*arguments):
-        table = open_table(*arguments)
+        tables = list(open_tables(*arguments))
         write("log.csv", LOG * 2)
-        return table
+        return tables
 
-    monkeypatch.setattr(inventory, "open_table", open_and_overwrite)
+    monkeypatch.setattr(inventory, "open_tables", open_and_overwrite)
     with pytest.raises(SteamrecError, match=r"log\.csv: changed while"):
         read(path)
 
@@ -219,3 +220,24 @@ def test_parts_can_be_read_in_another_process(write, read, events, monkeypatch):
 def test_other_packing_is_named_and_not_taken_for_an_encoding(write, read):
     with pytest.raises(SteamrecError, match=r"log\.csv\.bz2: is packed with bzip2"):
         read(write("log.csv.bz2", bz2.compress(b"1,A,play,1\n")))
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://me:hunter 2@host/a.csv",
+        "https://me:hun?ter2@host/a.csv",
+        "https://me:12#hunter2@host/a.csv",
+        "https://me:h@un?ter2@host/a.csv?mail=me@home.example&sig=hunter2",
+        "https://host/a.csv?name=my export&sig=hunter2",
+        "https://host/a.csv?name='a'&note=\"b\"&sig=hunter2",
+    ],
+)
+def test_a_secret_may_hold_any_character(url):
+    assert public_url(url) == portable(url) == "https://host/a.csv"
+    assert redact_quoted(f"Cannot open {url} now", url) == "Cannot open https://host/a.csv now"
+
+
+@pytest.mark.parametrize("password", ["hunter 2", "hun?ter2", "hun/ter#2"])
+def test_a_password_is_sent_as_it_was_typed(password, server, read, events):
+    assert events(read(f"http://me:{password}@{server}/archive.zip")) == EVENTS

@@ -1,9 +1,11 @@
 """The tables that preparation makes. Every later step reads only `INTERACTIONS` and `GAMES`."""
 
+from typing import Final
+
 import pandas as pd
 from pandera.pandas import Check, Column, DataFrameSchema
 
-TIMESTAMP = "datetime64[ms, UTC]"
+TIMESTAMP: Final = "datetime64[ms, UTC]"
 RELATION = pd.CategoricalDtype(["owned", "wishlist", "not_interested"])
 
 _USER_ID = Column("category", description="The player's id, as text.")

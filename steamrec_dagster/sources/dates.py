@@ -91,4 +91,4 @@ def _leniently(texts: pd.Series) -> pd.Series:
 
 
 def _in_milliseconds(moments: pd.Series) -> pd.Series:
-    return moments.dt.as_unit("ms")
+    return moments.astype(TIMESTAMP)

@@ -137,8 +137,8 @@ def _list_file_system(source: str) -> list[File]:
         root, found = remote.within(LIST_SECONDS, lambda: _matches(system, path))
     if not found:
         raise SteamrecError(
-            f"{public_url(source)}: there is no such file, and no folder or pattern that holds a file ending in "
-            f"{', '.join(SUFFIXES)}."
+            f"{public_url(source)}: there is no such file, and no folder or pattern that holds a file "
+            f"ending in {', '.join(SUFFIXES)}."
         )
 
     def url(name: str) -> str:

@@ -103,7 +103,7 @@ def download_from_kaggle(handle: str, seconds: float) -> Path:
 
 def retry_s3_errors() -> None:
     """Amazon asks clients to retry these statuses, and s3fs by itself does not."""
-    from s3fs.core import set_custom_error_handler
+    from s3fs.core import set_custom_error_handler  # type: ignore[import-untyped]
 
     set_custom_error_handler(_is_worth_a_retry)
 

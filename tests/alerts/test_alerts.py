@@ -18,7 +18,7 @@ from steamrec_dagster.store import runs
 from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.runs import RunRecord
 from steamrec_dagster.validation.finding import Finding
-from tests.driving import MATERIALIZE, materialize, variables, write_log
+from tests.driving import MATERIALIZE, materialize, steamrec, variables, write_log
 from tests.logs import cut_short
 
 GATE = ["raw_events", "clean_events"]
@@ -182,7 +182,7 @@ def test_dagsters_command_alerts_with_no_daemon_and_keeps_no_credentials(
 
 @pytest.mark.parametrize("how", ["refused", "crashed"])
 def test_errors_quote_no_credentials(store, webhook, monkeypatch, capfd, how):
-    def crash(source, *_):
+    def crash(source, *_, **__):
         raise ValueError(f"Bad login pw-s3cr3t in {source}")
 
     if how == "crashed":
@@ -200,3 +200,34 @@ def test_a_mistyped_url_is_named_by_its_place(webhook):
     deliver(outbox.pending, load_settings(alert_urls=f"{webhook.url} slak://a/b/c"))
     assert webhook.titles == ["first"]
     assert outbox.pending[0].trouble == "URL 2 of STEAMREC_ALERT_URLS is not a valid Apprise URL."
+
+
+def test_a_service_that_keeps_failing_gets_later_alerts_and_is_given_up(webhook, monkeypatch):
+    """It stands for one with a bad recipient: the others get the message, and yet it fails."""
+    seen = []
+    monkeypatch.setattr("apprise.Apprise.notify", lambda _, body, title, *__, **___: seen.append(title))
+    outbox = Outbox([Alert("failure", "first", "."), Alert("success", "second", ".")])
+    for _ in range(8):
+        deliver(outbox.pending, load_settings())
+    assert seen == ["first", "second"] * 5
+    assert not outbox.pending
+    assert len(outbox.undelivered) == 2
+
+
+def test_apprise_splits_the_urls(new_webhook):
+    first, second = new_webhook(), new_webhook()
+    deliver([Alert("failure", "first", ".")], load_settings(alert_urls=f"{first.url};{second.url}"))
+    assert first.titles == second.titles == ["first"]
+
+
+def test_an_alert_names_no_user_and_no_path():
+    blocked = run_with(replace(ERROR, user_examples=["user 76561198"]))
+    bodies = " ".join(each.body for each in told(blocked, unread("/home/ann/exports/log.csv is missing")))
+    assert "log.csv is missing" in bodies
+    assert not re.search("76561198|ann", bodies)
+
+
+def test_the_command_alerts_when_the_store_cannot_be_written(store, webhook):
+    store.write_text("a file, not a folder")
+    assert steamrec("run").returncode == 1
+    assert webhook.titles == ["run crashed"]

@@ -1,7 +1,11 @@
 """The schedule and the sensors, one tick at a time."""
 
+import errno
 import os
+import re
+import socket
 import time
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -12,9 +16,11 @@ import pytest
 from steamrec_dagster import build_definitions, lifecycle, ticks
 from steamrec_dagster.alerts import outbox
 from steamrec_dagster.cli.operating import accept_log, roll_back
-from steamrec_dagster.defs import automation
+from steamrec_dagster.cli.status import show_status
+from steamrec_dagster.defs import automation, retention
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import load_settings
+from steamrec_dagster.sources.fetch import reading
 from steamrec_dagster.sources.listing import state_by_content
 from steamrec_dagster.store import runs, source, versions
 from steamrec_dagster.store.lock import FileLock
@@ -72,7 +78,7 @@ def starts(answer):
 
 
 def fail_reading(monkeypatch, error):
-    def read_events(*_):
+    def read_events(*_, **__):
         raise error
 
     monkeypatch.setattr(lifecycle, "read_events", read_events)
@@ -244,3 +250,109 @@ def test_the_watchdog_delivers_what_a_run_could_not(daemon, export, log, webhook
     monkeypatch.setattr(outbox, "RESEND_AFTER", [timedelta(0)])
     assert "Undelivered alerts: 0" in daemon.watchdog()
     assert webhook.titles == ["run blocked"]
+
+
+def test_a_log_that_a_rollback_would_let_pass_is_tried_again(daemon, export, log, live, republish):
+    republish(live)
+    write_log(cut_short(log), export)
+    run_requested(daemon.schedule())
+    assert "was blocked" in daemon.schedule()
+    roll_back()
+    assert starts(daemon.schedule())
+
+
+def test_a_log_that_met_a_full_temporary_folder_is_tried_again(daemon, export, log, monkeypatch):
+    def read_events(*_, **__):
+        with reading("log.csv"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    write_log(grown(log), export)
+    monkeypatch.setattr(lifecycle, "read_events", read_events)
+    run_requested(daemon.schedule())
+    assert starts(daemon.schedule())
+
+
+def test_a_blocked_run_of_another_file_does_not_redirect_the_schedule(daemon, live, log):
+    before = live.state()
+    assert not materialize(write_log(cut_short(log), Path("other.csv")), GATE).success
+    assert live.state() == before
+    assert "unchanged since version 0001" in daemon.schedule()
+
+
+def test_a_run_with_a_launchpad_override_is_not_run_again_with_the_defaults(daemon, export, log, webhook):
+    write_log(cut_short(log), export)
+    run_requested(daemon.sensor())
+    accept_log("")
+    assert materialize(launchpad={"top_k": 5}).success
+    assert "unchanged since version 0002" in daemon.sensor()
+    assert not materialize(select=GATE, launchpad={"min_played_share": 0.99}).success
+    assert "unchanged since version 0002" in daemon.sensor()
+
+
+def test_an_unreadable_export_is_not_passed_by_and_stays_in_sight(export, live, webhook, capsys):
+    export.write_bytes(b"\x00\x01 no log")
+    assert not materialize().success
+    for asset in ("recommendations", "champion"):
+        assert not materialize(select=[asset], top_k=5).success
+    assert versions.live(live).number == 1
+    assert webhook.titles == ["run blocked"]
+    capsys.readouterr()
+    show_status(as_json=False)
+    assert re.search("Unresolved .* raw_events: ", capsys.readouterr().out)
+
+
+def test_a_source_that_never_answers_starts_a_run_that_reports_it(daemon, live, webhook, monkeypatch):
+    monkeypatch.setattr(ticks, "PATIENCE_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        os.environ["STEAMREC_SOURCE"] = f"http://127.0.0.1:{silent.getsockname()[1]}/log.csv"
+        request = daemon.schedule()
+        assert starts(daemon.sensor())
+        assert "is read again at" in daemon.sensor()
+    assert not run_requested(request).success
+    assert len(webhook.received) == 1
+
+
+def test_a_source_too_large_for_a_tick_is_left_to_a_run_that_stops_early(daemon, export, live, monkeypatch):
+    monkeypatch.setattr(ticks, "LARGEST_FILE_MB", 0.001)
+    last = runs.latest(live)
+    result = run_requested(daemon.sensor())
+    assert result.success
+    assert not result.get_asset_materialization_events()
+    assert runs.latest(live) == last
+    assert "unchanged since version 0001" in daemon.sensor()
+
+
+def test_a_run_that_lasts_far_too_long_is_reported_once(daemon, export, live, webhook):
+    with live.locked():
+        runs.save(live, runs.RunRecord("slow", started_at=now() - timedelta(hours=7)))
+        daemon.watchdog()
+        daemon.watchdog()
+    assert webhook.titles == ["run overdue"]
+
+
+def test_a_cancelled_run_is_no_crash_and_is_tried_again(daemon, export, log, live, webhook, monkeypatch):
+    write_log(grown(log), export)
+    fail_reading(monkeypatch, dg.DagsterExecutionInterruptedError())
+    with suppress(dg.DagsterExecutionInterruptedError):
+        run_requested(daemon.schedule())
+    assert runs.latest(live).verdict == "Not published: the run was cancelled."
+    assert not webhook.received
+    assert starts(daemon.schedule())
+
+
+def test_dagsters_history_is_pruned_with_the_runs_and_keeps_those_of_others(daemon, export, monkeypatch):
+    @dg.asset
+    def theirs():
+        pass
+
+    monkeypatch.setattr(retention, "KEEP_RUNS", 2)
+    monkeypatch.setenv("DAGSTER_HOME", str(Path.cwd()))
+    kept = [dg.materialize([theirs], instance=daemon.instance).run_id]
+    job = build_definitions().resolve_job_def("retrain")
+    selection = [dg.AssetKey("user_index")]
+    ours = [
+        job.execute_in_process(instance=daemon.instance, asset_selection=selection).run_id for _ in range(4)
+    ]
+    kept += ours[2:]
+    assert {each.dagster_run.run_id for each in daemon.instance.get_run_records()} == set(kept)
+    assert not list(Path().rglob(f"{ours[0]}*"))

@@ -3,6 +3,7 @@ import resource
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -11,19 +12,16 @@ from steamrec_dagster import validate
 from steamrec_dagster.cli.operating import accept_log, roll_back
 from steamrec_dagster.cli.status import loose_ends
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.store import files, runs, versions, weights
-from steamrec_dagster.store.root import Store
+from steamrec_dagster.store import anchor, files, publishing, runs, versions, weights
+from steamrec_dagster.store.acceptance import anchor_tables
+from steamrec_dagster.store.root import Store, now
 from tests.driving import live_lists, materialize, steamrec, write_log
+from tests.logs import cut_short
+from tests.store.damage import flip_a_bit
 
 
 def kept(store):
     return sorted(int(folder.name[:4]) for folder in files.children(store.root / "versions"))
-
-
-def flip_a_bit(path):
-    content = bytearray(path.read_bytes())
-    content[len(content) // 2] ^= 1
-    path.write_bytes(content)
 
 
 @contextmanager
@@ -59,6 +57,50 @@ def test_pruning_keeps_the_live_version_and_the_one_before_it(live, republish):
     roll_back()
     republish(live, keep=2)
     assert kept(live) == [3, 5]
+
+
+def test_an_unchanged_run_makes_no_version_even_if_its_rows_come_in_another_order(live, log):
+    first = versions.live(live)
+    assert materialize(select=["recommendations"]).success
+    assert materialize(write_log(log[::-1], Path("reversed.csv"))).success
+    assert runs.latest(live).verdict == f"Nothing has changed: version {first.name} stays live."
+    assert kept(live) == [1]
+
+
+def test_a_version_is_found_by_its_name_or_number_even_after_a_rollback(live, republish):
+    first = versions.live(live)
+    second = republish(live)
+    roll_back()
+    assert [versions.named(live, name) for name in (first.name, "0001", 2)] == [first, first, second]
+    with pytest.raises(SteamrecError, match=f"no version 7. It keeps these: {second.name}, {first.name}"):
+        versions.named(live, "7")
+
+
+def test_a_withdrawn_first_version_leaves_nothing_live(live, republish):
+    publishing.withdraw(live, versions.live(live).name)
+    assert versions.live(live) is None
+    assert republish(live).previous is None
+
+
+def test_the_anchor_outlasts_the_versions_until_it_is_old(live, republish, contents, monkeypatch):
+    monkeypatch.setattr(anchor, "ANCHOR_VERSIONS", 4)
+    origin = versions.live(live).origin
+    assert anchor_tables(live, origin) is None
+    for _ in range(3):
+        republish(live, keep=2)
+    assert anchor_tables(live, origin)[0].equals(contents.interactions)
+    republish(live, keep=2)
+    assert anchor.read(live).number == 5
+
+
+def test_a_clock_that_is_set_back_hides_no_run_from_accept(live, log):
+    for number in range(runs.KEEP_RUNS):
+        runs.save(
+            live, runs.RunRecord(f"{number:08}", outcome="partial", started_at=now() + timedelta(hours=2))
+        )
+    assert not materialize(write_log(cut_short(log), Path("log.csv")), ["raw_events", "clean_events"]).success
+    accept_log("")
+    assert validate("log.csv").passed
 
 
 def test_old_run_records_are_pruned(live):

@@ -29,9 +29,13 @@ def prune_history(instance: dg.DagsterInstance, store: Store) -> None:
 
 def clear_history(instance: dg.DagsterInstance, store: Store) -> None:
     own, others = _asset_keys(instance, store)
-    for run_id in _finished_runs(instance, own, others):
+    run_ids = _finished_runs(instance, own, others)
+    # An asset that was always blocked has no materialization, but its checks have results.
+    entries = [record.asset_entry for record in instance.get_asset_records()]
+    attempted = {entry.asset_key for entry in entries if entry.last_run_id in run_ids}
+    for run_id in run_ids:
         _delete_run(instance, run_id)
-    instance.wipe_assets(list(own))
+    instance.wipe_assets(list(own | (attempted - others)))
     if own and (home := _home()):
         # SQLite keeps deleted rows in its file until it is rebuilt.
         for database in (home / "history/runs.db", home / "history/runs/index.db"):

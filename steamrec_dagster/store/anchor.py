@@ -62,12 +62,13 @@ def save(store: Store, anchor: Anchor) -> None:
 def update(store: Store, published: Version, interactions: "pd.DataFrame", games: "pd.DataFrame") -> None:
     """Make the log just published the anchor, unless the present one still serves."""
     record = _read_record(store)
+    changed_on_purpose = any(finding.accepted and finding.signature for finding in published.all_findings)
     still_serves = (
         record is not None
         and published.previous is not None
         and record.number <= versions.number_of(published.previous)  # Otherwise it was rolled back.
         and published.number - record.number < ANCHOR_VERSIONS
-        and not any(finding.accepted for finding in published.all_findings)
+        and not changed_on_purpose
     )
     if not still_serves:
         save(store, Anchor(published.number, interactions, games))

@@ -139,7 +139,7 @@ def test_a_blocked_log_is_not_tried_again_until_it_is_accepted(daemon, export, l
     assert starts(daemon.schedule())
     assert starts(daemon.sensor())
     assert materialize(select=GATE).success
-    write_log(cut_short(cut_short(log)), export)
+    write_log(log[len(log) // 2 :], export)
     assert not materialize(select=GATE).success
 
 

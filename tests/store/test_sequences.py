@@ -28,7 +28,7 @@ from steamrec_dagster.data.stars import add_stars
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.models.state import ModelState
 from steamrec_dagster.settings import load_settings
-from steamrec_dagster.sources.catalog import combine_catalogs
+from steamrec_dagster.sources.catalog import read_catalog
 from steamrec_dagster.store import acceptance, erasure, publishing, root, runs, versions
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.validation.finding import Finding
@@ -79,7 +79,7 @@ def run_graph(*, cache_key=None, cancel=False, **overrides):
             return
         with run.attempt("recommendations"):
             lists = pd.DataFrame({"user_id": sorted(users), "game": "Portal", "app_id": 400})
-            games = describe_games(interactions, combine_catalogs([]))
+            games = describe_games(interactions, read_catalog(None, None, settings))
             contents = publishing.Contents(lists, interactions, games, CHAMPION, {})
             version = publishing.publish(run.store, contents, run.origin, settings, run.record.id)
             run.record.version = version.name

@@ -1,41 +1,33 @@
 """A source, read whole: its good rows, its bad rows and its fingerprint."""
 
 import hashlib
-import math
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pandera.pandas import DataFrameSchema
 from upath import UPath
 
 from steamrec_dagster.data import parts
 from steamrec_dagster.data.frames import rows_where
-from steamrec_dagster.data.parse_cache import ParseCache, Parsed
 from steamrec_dagster.data.quarantine import (
     Rows,
-    concat_rows,
     quarantine_stray_refunds,
-    sort_out,
     with_app_ids,
 )
+from steamrec_dagster.data.reading import read_chunks, read_files
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.parallel import parallel_map
 from steamrec_dagster.sources import sessions
-from steamrec_dagster.sources.fetch import File
-from steamrec_dagster.sources.inventory import Inventory, LogFile, chunks_of_files, chunks_of_table
+from steamrec_dagster.sources.inventory import Inventory, LogFile, chunks_of_table
 from steamrec_dagster.sources.layouts import HoursKind
 from steamrec_dagster.sources.listing import fetch_digests, find_files, list_files, source_fingerprint
 from steamrec_dagster.sources.locations import public_url
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.schemas import CLEAN_EVENTS, RAW_EVENTS
-from steamrec_dagster.sources.table import CHUNK_BYTES, Chunk
 from steamrec_dagster.sources.typed import FrameTable
 from steamrec_dagster.validation import row_rules
 
-Piece = TypeVar("Piece", File, Chunk)
+MAX_REASONS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -81,11 +73,13 @@ def read_events(
     `remembered` is what the hours of earlier exports were, and `cache` a folder for parsed files.
     """
     files, catalog_files = find_files(source, catalog, options)
-    inventory, rows = _read_all(files, options, cache)
+    inventory, rows = read_files(files, options, cache)
     if not inventory.logs:
         reasons = [f"{name}: {why}" for name, why in inventory.passed_over.items()]
         reasons += [f"{name}: is empty. Export it again." for name in inventory.empty]
-        raise SteamrecError(" ".join([f"{public_url(source)} holds no play log.", *reasons[:3]]))
+        raise SteamrecError(
+            " ".join([f"{public_url(source)} holds no play log.", *reasons[:MAX_REASONS_SHOWN]])
+        )
     fingerprint = source_fingerprint(files, inventory.digests, catalog_files, options)
     return _assemble(rows, inventory, fingerprint, options, remembered)
 
@@ -96,8 +90,8 @@ def events_from_frame(
     """A data frame in any layout that a file may have."""
     inventory = Inventory()
     chunks = chunks_of_table(FrameTable(frame, options), inventory)
-    rows = _read_chunks(chunks, row_rules.all_rules(), options)
-    content = pd.util.hash_pandas_object(rows.good, index=False).to_numpy().tobytes()
+    rows = read_chunks(chunks, row_rules.all_rules(), options)
+    content = pd.util.hash_pandas_object(rows.valid, index=False).to_numpy().tobytes()
     return _assemble(rows, inventory, hashlib.sha256(content).hexdigest(), options, remembered)
 
 
@@ -106,80 +100,32 @@ def clean_rows(raw: RawEvents) -> pd.DataFrame:
     return raw.rows[[name for name in CLEAN_EVENTS.columns if name in raw.rows]]
 
 
-def _read_all(files: list[File], options: ReadOptions, cache_folder: UPath | None) -> Parsed:
-    rules = row_rules.all_rules()
-    cache = ParseCache(cache_folder, options) if cache_folder else None
-    cacheable = files if len(files) > 1 and row_rules.works_in_batches(rules) else []
-    parsed = cache.load(cacheable) if cache else []
-
-    known = {name for inventory, _ in parsed for name in inventory.digests}
-    groups = list(_groups([file for file in files if file.name not in known], rules))
-    for group, (inventory, rows) in zip(
-        groups, parallel_map(_read_files, groups, rules, options), strict=True
-    ):
-        parsed.append((inventory, rows))
-        if cache and cacheable:
-            cache.save(group, inventory, rows)
-
-    parsed.sort(key=lambda each: min(each[0].digests))
-    whole = Inventory()
-    for inventory, _ in parsed:
-        whole.extend(inventory)
-    return whole, concat_rows([rows for _, rows in parsed])
-
-
-def _read_files(files: list[File], rules: DataFrameSchema, options: ReadOptions) -> Parsed:
-    """The work that a cluster shares: each worker opens its own files."""
-    inventory = Inventory()
-    return inventory, _read_chunks(chunks_of_files(files, options, inventory), rules, options)
-
-
-def _read_chunks(chunks: Iterable[Chunk], rules: DataFrameSchema, options: ReadOptions) -> Rows:
-    batches = list(parallel_map(sort_out, _groups(chunks, rules), rules, options))
-    return concat_rows(batches or [sort_out([], rules, options)])
-
-
-def _groups(pieces: Iterable[Piece], rules: DataFrameSchema) -> Iterator[list[Piece]]:
-    """Large pieces alone and small ones together, since validating has a cost for each call."""
-    full = CHUNK_BYTES / 2 if row_rules.works_in_batches(rules) else math.inf
-    group: list[Piece] = []
-    size = 0
-    for piece in pieces:
-        group.append(piece)
-        size += piece.size
-        if size >= full:
-            yield group
-            group = []
-            size = 0
-    if group:
-        yield group
-
-
 def _assemble(
     rows: Rows, inventory: Inventory, fingerprint: str, options: ReadOptions, remembered: HoursKind | None
 ) -> RawEvents:
     """The steps that need the whole log."""
-    torn = [log.name for log in inventory.logs if _is_torn(log, rows.bad)]
+    torn = [log.name for log in inventory.logs if _is_torn(log, rows.rejected)]
     rows = quarantine_stray_refunds(rows)
-    good, hours = _with_meaning(rows.good, inventory, options, remembered)
+    valid, hours = _decide_hours(rows.valid, inventory, options, remembered)
 
-    is_repeat = parts.find_repeats(good, inventory, hours, options)
+    is_repeat = parts.find_repeats(valid, inventory, hours, options)
+    is_repeated_reject = parts.find_repeated_rejects(rows.rejected, inventory)
     are_exports = hours.kind == "totals" and hours.is_certain
-    days = [] if are_exports else parts.count_days(good["file"], is_repeat, torn, inventory, options)
+    days = [] if are_exports else parts.count_days(valid["file"], is_repeat, torn, inventory, options)
     if inventory.empty and not days:
         raise SteamrecError(f"{inventory.empty[0]}: is empty. Export it again.")
-    good = with_app_ids(rows_where(good, ~is_repeat) if is_repeat.any() else good)
-    bad = parts.without_repeated_rejects(rows.bad, inventory)
-    repeats = int(is_repeat.sum()) + len(rows.bad) - len(bad)
+    valid = with_app_ids(rows_where(valid, ~is_repeat) if is_repeat.any() else valid)
+    rejected = rows_where(rows.rejected, ~is_repeated_reject)
+    repeats = int(is_repeat.sum() + is_repeated_reject.sum())
 
     notes = [hours.note, *inventory.notes]
     if repeats:
         notes.append(f"Rows that another file repeats, counted once: {repeats:,}.")
     sample = fetch_digests(list_files("sample", "log"), ReadOptions()).values()
     return RawEvents(
-        rows=good[[name for name in RAW_EVENTS.columns if name in good]],
-        rejected=bad.drop(columns="user_id"),
-        quarantined_users=bad[["user_id"]],
+        rows=valid[[name for name in RAW_EVENTS.columns if name in valid]],
+        rejected=rejected.drop(columns="user_id"),
+        quarantined_users=rejected[["user_id"]],
         records=sum(log.records for log in inventory.logs) - rows.skipped - repeats,
         fingerprint=fingerprint,
         synthetic=all(inventory.digests.get(log.name) in sample for log in inventory.logs),
@@ -195,7 +141,7 @@ def _assemble(
     )
 
 
-def _with_meaning(
+def _decide_hours(
     rows: pd.DataFrame, inventory: Inventory, options: ReadOptions, remembered: HoursKind | None
 ) -> tuple[pd.DataFrame, sessions.Decision]:
     """Decides what the hours are. Only sessions have the column `session`, and only a history has `date`."""
@@ -221,8 +167,8 @@ def _with_meaning(
     return rows, hours
 
 
-def _is_torn(log: LogFile, bad: pd.DataFrame) -> bool:
+def _is_torn(log: LogFile, rejected: pd.DataFrame) -> bool:
     """A write that failed leaves a hole of zero bytes, or half a last line."""
-    if log.has_hole or log.unfinished_line is None or bad.empty:
+    if log.has_hole or log.unfinished_line is None or rejected.empty:
         return log.has_hole
-    return bool(((bad["file"] == log.name) & (bad["line"] == log.unfinished_line)).any())
+    return bool(((rejected["file"] == log.name) & (rejected["line"] == log.unfinished_line)).any())

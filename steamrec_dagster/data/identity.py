@@ -37,9 +37,9 @@ def app_ids_of(ids: pd.Series) -> pd.Series:
 def logged_titles(interactions: pd.DataFrame) -> pd.Series:
     """The log's title for each game, indexed by game id, in the order of the categories."""
     games = interactions["game_id"].cat
-    any_row = np.zeros(len(games.categories), int)
-    any_row[games.codes] = np.arange(len(interactions))
-    return interactions["game"].iloc[any_row].astype("str").set_axis(games.categories.astype("str"))
+    row_of_game = np.zeros(len(games.categories), int)
+    row_of_game[games.codes] = np.arange(len(interactions))  # Any of a game's rows has its title.
+    return interactions["game"].iloc[row_of_game].astype("str").set_axis(games.categories.astype("str"))
 
 
 def with_current_ids(
@@ -56,13 +56,13 @@ def with_current_ids(
     vanished = earlier_games[earlier_games["in_log"] & ~earlier_games["game_id"].isin(titles.index)]
 
     renamed = {}
-    for old_id, app_id, title, other_titles in vanished[
-        ["game_id", "app_id", "title", "other_titles"]
-    ].values:
+    described = vanished[["game_id", "app_id", "title", "other_titles"]]
+    for old_id, app_id, title, other_titles in described.to_numpy():
         names = [normalize_title(name) for name in [title, *other_titles]]
         matches = [f"{APP_PREFIX}{app_id}", *(by_title[name] for name in names if name in by_title)]
         for new_id in matches:
-            if new_id in unclaimed and new_id.startswith(APP_PREFIX) != old_id.startswith(APP_PREFIX):
+            gained_or_lost_app_id = new_id.startswith(APP_PREFIX) != old_id.startswith(APP_PREFIX)
+            if new_id in unclaimed and gained_or_lost_app_id:
                 renamed[old_id] = new_id
                 unclaimed.remove(new_id)
                 break

@@ -76,6 +76,7 @@ def _number_pairs(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     users = without_unused(pd.Categorical(events["user_id"]))
     users = users.reorder_categories(users.categories.sort_values())
     games, titles = identify_games(events)
+    # One integer for each pair is sorted once, and every aggregate below then groups without hashing.
     keys, numbers = np.unique(users.codes.astype(np.int64) * len(titles) + games.codes, return_inverse=True)
     user_numbers, game_numbers = np.divmod(keys, max(len(titles), 1))
     pairs = pd.DataFrame(

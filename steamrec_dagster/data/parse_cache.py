@@ -68,8 +68,8 @@ class ParseCache:
         content = io.BytesIO()
         with zipfile.ZipFile(content, "w") as archive:
             archive.writestr("manifest.json", manifest)
-            archive.writestr("good.parquet", to_parquet(rows.good))
-            archive.writestr("bad.parquet", to_parquet(rows.bad))
+            archive.writestr("valid.parquet", to_parquet(rows.valid))
+            archive.writestr("rejected.parquet", to_parquet(rows.rejected))
         if not self.folder.protocol:
             self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / f"{hashlib.sha256(manifest).hexdigest()[:16]}.zip").write_bytes(content.getvalue())
@@ -83,9 +83,9 @@ class ParseCache:
         with suppress(*damage), zipfile.ZipFile(io.BytesIO(path.read_bytes())) as archive:
             manifest = _MANIFEST.validate_json(archive.read("manifest.json"))
             if manifest.reader == self.reader and manifest.versions.items() <= versions.items():
-                good = from_parquet(archive.read("good.parquet"))
-                bad = from_parquet(archive.read("bad.parquet"))
-                return manifest.inventory, Rows(good, bad, manifest.skipped)
+                valid = from_parquet(archive.read("valid.parquet"))
+                rejected = from_parquet(archive.read("rejected.parquet"))
+                return manifest.inventory, Rows(valid, rejected, manifest.skipped)
         return None
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from steamrec_dagster.data.frames import rows_where
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.exports import date_in_name, days_in_names
 from steamrec_dagster.sources.inventory import Inventory
@@ -33,6 +32,8 @@ class Day:
     repeated: int
     """Of its rows, those that an earlier file holds."""
     is_torn: bool
+    lacks_line_end: bool
+    """Whether its file stops in the middle of a line, although that line is a valid row."""
 
 
 def with_dates_from_names(rows: pd.DataFrame, inventory: Inventory, options: ReadOptions) -> pd.DataFrame:
@@ -83,11 +84,10 @@ def find_repeats(
     return repeats
 
 
-def without_repeated_rejects(rejected: pd.DataFrame, inventory: Inventory) -> pd.DataFrame:
+def find_repeated_rejects(rejected: pd.DataFrame, inventory: Inventory) -> np.ndarray:
     if len(inventory.logs) < 2:
-        return rejected
-    texts = rejected[["text"]].assign(part=_parts(rejected["file"], inventory))
-    return rows_where(rejected, ~_held_earlier(texts))
+        return np.zeros(len(rejected), bool)
+    return _held_earlier(rejected[["text"]].assign(part=_parts(rejected["file"], inventory)))
 
 
 def count_days(
@@ -103,10 +103,15 @@ def count_days(
             "rows": files.value_counts().reindex(names, fill_value=0),
             "repeated": files[repeats].value_counts().reindex(names, fill_value=0),
             "is_torn": pd.Index(names).isin([*torn, *inventory.empty]),
+            "lacks_line_end": pd.Index(names).isin(
+                [log.name for log in inventory.logs if log.unfinished_line]
+            ),
         }
     )
-    days = by_file.groupby("date").sum().itertuples()
-    return [Day(date, int(rows), int(repeated), bool(is_torn)) for date, rows, repeated, is_torn in days]
+    days = by_file.groupby("date").agg(
+        {"rows": "sum", "repeated": "sum", "is_torn": "any", "lacks_line_end": "any"}
+    )
+    return [Day(**day) for day in days.reset_index().to_dict("records")]  # type: ignore[misc]
 
 
 def _copies(inventory: Inventory) -> list[str]:

@@ -9,62 +9,64 @@ from pandera.pandas import DataFrameSchema
 
 from steamrec_dagster.data.frames import concat, rows_where
 from steamrec_dagster.data.identity import identify_games
-from steamrec_dagster.sources.events import is_blank, original_text, to_events
+from steamrec_dagster.sources.convert import is_blank, original_text, to_events
 from steamrec_dagster.sources.fetch import reading
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.schemas import RAW_EVENTS
-from steamrec_dagster.sources.table import NO_REJECTS, Batch, Chunk, combine
+from steamrec_dagster.sources.table import NONE_REJECTED, Batch, Chunk, combine
 from steamrec_dagster.sources.values import NO_VALUE, no_app_ids
 from steamrec_dagster.validation.row_rules import NOTHING_TO_REFUND, broken_rules
 
-_BAD_TYPES = {"file": "category", "line": "int64", "reasons": "category", "user_id": "category"}
+_REJECTED_TYPES = {"file": "category", "line": "int64", "reasons": "category", "user_id": "category"}
 
 
 @dataclass(frozen=True)
 class Rows:
-    good: pd.DataFrame
+    valid: pd.DataFrame
     """`RAW_EVENTS`. Refunds also have their `line` and `text`, until the whole log has been read."""
-    bad: pd.DataFrame
+    rejected: pd.DataFrame
     """`QUARANTINED_EVENTS`, and the `user_id` where it can be read."""
     skipped: int
     """Lines that turned out to be no record."""
 
 
-def sort_out(chunks: list[Chunk], rules: DataFrameSchema, options: ReadOptions) -> Rows:
+def split_rows(chunks: list[Chunk], rules: DataFrameSchema, options: ReadOptions) -> Rows:
     """Parse the chunks, type their cells and run the row rules."""
     batches = combine([chunk.parse() for chunk in chunks])
-    malformed = pa.concat_tables([NO_REJECTS, *(batch.rejects for batch in batches)]).to_pandas()
-    good, broken = _apply_rules([batch for batch in batches if len(batch.cells)], rules, options)
-    bad = pd.concat([malformed.assign(user_id=""), broken], ignore_index=True)
-    blank = is_blank(bad["text"])
+    malformed = pa.concat_tables([NONE_REJECTED, *(batch.rejected for batch in batches)]).to_pandas()
+    valid, broken = _apply_rules([batch for batch in batches if len(batch.cells)], rules, options)
+    rejected = pd.concat([malformed.assign(user_id=""), broken], ignore_index=True)
+    blank = is_blank(rejected["text"])
     skipped = sum(batch.skipped for batch in batches) + int(blank.sum())
-    return Rows(good, _in_order(bad[~blank]), skipped)
+    return Rows(valid, _in_order(rejected[~blank]), skipped)
 
 
 def concat_rows(parts: list[Rows]) -> Rows:
     return Rows(
-        good=concat([part.good for part in parts]),
-        bad=concat([part.bad for part in parts]),
+        valid=concat([part.valid for part in parts]),
+        rejected=concat([part.rejected for part in parts]),
         skipped=sum(part.skipped for part in parts),
     )
 
 
 def quarantine_stray_refunds(rows: Rows) -> Rows:
     """The one rule that needs the whole log: a game can be refunded only if the log shows it owned."""
-    if "text" not in rows.good:
+    if "text" not in rows.valid:
         return rows
-    good = rows.good
-    refunders = good.loc[good["action"] == "refund", "user_id"].unique()
-    theirs = with_app_ids(good)[good["user_id"].isin(refunders)]
+    valid = rows.valid
+    refunders = valid.loc[valid["action"] == "refund", "user_id"].unique()
+    theirs = with_app_ids(valid)[valid["user_id"].isin(refunders)]
     games, _ = identify_games(theirs)
     shows_ownership = theirs["action"].isin(["purchase", "play"])
     was_owned = shows_ownership.groupby([theirs["user_id"].array, games]).transform("any")
     stray = theirs[(theirs["action"] == "refund") & ~was_owned]
 
-    bad = stray[["file", "line", "text", "user_id"]].astype({"text": "str"}).assign(reasons=NOTHING_TO_REFUND)
+    rejected = (
+        stray[["file", "line", "text", "user_id"]].astype({"text": "str"}).assign(reasons=NOTHING_TO_REFUND)
+    )
     return Rows(
-        good=rows_where(good.drop(columns=["line", "text"]), ~good.index.isin(stray.index)),
-        bad=_in_order(pd.concat([rows.bad, bad])),
+        valid=rows_where(valid.drop(columns=["line", "text"]), ~valid.index.isin(stray.index)),
+        rejected=_in_order(pd.concat([rows.rejected, rejected])),
         skipped=rows.skipped,
     )
 
@@ -84,20 +86,20 @@ def _apply_rules(
         return pd.DataFrame(columns=list(required), dtype="str").astype(required), None
     events = concat([_events(batch, options) for batch in batches])
     reasons = broken_rules(events, rules)
-    is_bad = np.zeros(len(events), bool)
-    is_bad[reasons.index] = True
-    bad = events.loc[is_bad, ["file", "line", "user_id"]].astype({"file": "str", "user_id": "str"})
-    bad["user_id"] = bad["user_id"].mask(bad["user_id"].isin(NO_VALUE), "")
-    bad = bad.assign(text=_text(batches, events, is_bad), reasons=reasons)
+    is_rejected = np.zeros(len(events), bool)
+    is_rejected[reasons.index] = True
+    rejected = events.loc[is_rejected, ["file", "line", "user_id"]].astype({"file": "str", "user_id": "str"})
+    rejected["user_id"] = rejected["user_id"].mask(rejected["user_id"].isin(NO_VALUE), "")
+    rejected = rejected.assign(text=_text(batches, events, is_rejected), reasons=reasons)
 
-    good = events.assign(liked=events["review"] != "false").drop(columns=["review", "has_hours", "line"])
-    if good["app_id"].isna().all():
-        del good["app_id"]
+    valid = events.assign(liked=events["review"] != "false").drop(columns=["review", "has_hours", "line"])
+    if valid["app_id"].isna().all():
+        del valid["app_id"]
     if "refund" in events["action"].cat.categories:
         is_refund = (events["action"] == "refund").to_numpy()
-        good["line"] = events["line"].astype("UInt32")
-        good["text"] = _text(batches, events, is_refund).astype("category")
-    return rows_where(good, ~is_bad), bad
+        valid["line"] = events["line"].astype("UInt32")
+        valid["text"] = _text(batches, events, is_refund).astype("category")
+    return rows_where(valid, ~is_rejected), rejected
 
 
 def _events(batch: Batch, options: ReadOptions) -> pd.DataFrame:
@@ -112,6 +114,6 @@ def _text(batches: list[Batch], events: pd.DataFrame, chosen: np.ndarray) -> pd.
     return pd.Series(text, events.index[chosen], dtype="str")
 
 
-def _in_order(bad: pd.DataFrame) -> pd.DataFrame:
-    bad = bad.astype({"file": "str"}).sort_values(["file", "line"], ignore_index=True)
-    return bad.assign(text=bad["text"].str.rstrip("\n")).astype(_BAD_TYPES)
+def _in_order(rejected: pd.DataFrame) -> pd.DataFrame:
+    rejected = rejected.astype({"file": "str"}).sort_values(["file", "line"], ignore_index=True)
+    return rejected.assign(text=rejected["text"].str.rstrip("\n")).astype(_REJECTED_TYPES)

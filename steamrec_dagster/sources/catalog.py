@@ -14,7 +14,7 @@ import pyarrow as pa
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources import values
 from steamrec_dagster.sources.containers import tables_in
-from steamrec_dagster.sources.events import is_blank
+from steamrec_dagster.sources.convert import is_blank
 from steamrec_dagster.sources.exports import select_by_kind
 from steamrec_dagster.sources.fetch import File, reading
 from steamrec_dagster.sources.listing import catalog_files, list_files
@@ -99,7 +99,7 @@ def _read(table: Table) -> Catalog:
 
 
 def _count_malformed(batch: Batch) -> int:
-    return int((~is_blank(batch.rejects["text"].to_pandas())).sum())
+    return int((~is_blank(batch.rejected["text"].to_pandas())).sum())
 
 
 def _to_games(cells: pa.Table) -> pd.DataFrame:
@@ -109,20 +109,20 @@ def _to_games(cells: pa.Table) -> pd.DataFrame:
         return cells[role] if role in cells.column_names else pa.chunked_array([constant("", len(cells))])
 
     def text(role: str) -> pd.Series:
-        return values.per_spelling(column(role), values.tidy).astype("str")
+        return values.map_unique(column(role), values.normalize_text).astype("str")
 
     def names(role: str) -> pd.Series:
-        return values.per_spelling(column(role), _names).astype("str")
+        return values.map_unique(column(role), _names).astype("str")
 
     def number(role: str) -> pd.Series:
-        return values.per_spelling(column(role), _numbers)
+        return values.map_unique(column(role), _numbers)
 
     def listed(texts: pd.Series) -> pd.Series:
         return texts.str.replace(r"\s*[;,|][\s;,|]*", ";", regex=True).str.strip(";")
 
     app_ids = values.app_ids(column("app_id"))
     developers = names("developer")
-    prices = values.per_spelling(column("price"), _prices)
+    prices = values.map_unique(column("price"), _prices)
     if "positive" in cells.column_names and _are_cents(prices):
         prices /= CENTS
     games = pd.DataFrame(
@@ -142,7 +142,7 @@ def _to_games(cells: pa.Table) -> pd.DataFrame:
 
 def _names(texts: pd.Series) -> pd.Series:
     """Cells that hold a list or a dictionary, as their names between semicolons."""
-    texts = values.tidy(texts)
+    texts = values.normalize_text(texts)
     is_structure = texts.str.match(r"[\[{]")
     texts[is_structure] = [";".join(_names_in(_structure(text))) for text in texts[is_structure]]
     return texts
@@ -170,7 +170,7 @@ def _structure(text: str) -> Any:
 
 
 def _numbers(texts: pd.Series) -> pd.Series:
-    texts = values.tidy(texts)
+    texts = values.normalize_text(texts)
     numbers = values.parse_numbers(texts, "point").fillna(values.parse_numbers(texts, "comma"))
     return numbers.where(np.isfinite(numbers) & (numbers >= 0))
 

@@ -18,7 +18,7 @@ from steamrec_dagster.sources.layouts import HEAD_ROWS, layout_of_columns
 from steamrec_dagster.sources.locations import parse_url
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.remote import CONNECT_SECONDS, reaching
-from steamrec_dagster.sources.table import Batch, Table, located
+from steamrec_dagster.sources.table import Batch, Table, with_file_and_line
 from steamrec_dagster.sources.values import cell_text
 
 BATCH_ROWS = 50_000
@@ -65,15 +65,17 @@ class DatabaseTable(Table):
         self.records = snapshot.records
         self.first_rows = snapshot.fetch()
         head = self.first_rows[:HEAD_ROWS]
-        columns = [[cell_text(row[at]).strip() for row in head] for at in range(len(snapshot.columns))]
+        columns = [[cell_text(row[index]).strip() for row in head] for index in range(len(snapshot.columns))]
         self.layout = layout_of_columns(snapshot.columns, columns, options, partitions={})
 
     def chunks(self) -> Iterator[Batch]:
         rows = self.first_rows
         first_line = 1
         while rows:
-            cells = {role: _to_arrow([row[at] for row in rows]) for role, at in self.layout.roles.items()}
-            yield Batch(self.layout, located(cells, self.name, first_line + np.arange(len(rows))))
+            cells = {
+                role: _to_arrow([row[index] for row in rows]) for role, index in self.layout.roles.items()
+            }
+            yield Batch(self.layout, with_file_and_line(cells, self.name, first_line + np.arange(len(rows))))
             first_line += len(rows)
             rows = self.snapshot.fetch()
 

@@ -26,7 +26,7 @@ def timestamps(cells: pa.ChunkedArray, order: str) -> pd.Series:
     if values.is_numeric(cells):
         numbers = values.numbers(cells, "point")
         return _from_numbers(numbers).fillna(UNREADABLE).where(numbers.notna())
-    return values.per_spelling(cells, lambda texts: parse_dates(values.tidy(texts), order))
+    return values.map_unique(cells, lambda texts: parse_dates(values.normalize_text(texts), order))
 
 
 def parse_dates(texts: pd.Series, order: str) -> pd.Series:

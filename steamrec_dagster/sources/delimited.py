@@ -23,7 +23,14 @@ from steamrec_dagster.sources import csv_syntax
 from steamrec_dagster.sources.fetch import File
 from steamrec_dagster.sources.layouts import HEAD_ROWS, MAX_TITLE_ROWS, Layout, is_header, layout_of_text
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.table import CHUNK_BYTES, Batch, EmptyFile, Table, located, rejects
+from steamrec_dagster.sources.table import (
+    CHUNK_BYTES,
+    Batch,
+    EmptyFile,
+    Table,
+    rejected_rows,
+    with_file_and_line,
+)
 
 SEPARATORS = "\t;|,"  # In a tie the comma loses, since titles and decimals have commas too.
 LONGEST_CELL = 1000  # Lines. A quote that stays open for longer is a stray one.
@@ -105,7 +112,7 @@ class Block:
         ):
             return None  # To PyArrow, a quote after a space is part of the value.
         lines = self.first_line + np.arange(len(text))
-        return Batch(self.layout, located(columns | {"text": text}, self.file, lines))
+        return Batch(self.layout, with_file_and_line(columns | {"text": text}, self.file, lines))
 
     def _parse_around_faults(self, offsets: np.ndarray) -> Batch:
         starts = csv_syntax.record_starts(self.data, offsets, self.layout)
@@ -117,8 +124,8 @@ class Block:
         columns = {role: cells[role] for role in self.layout.stored_roles} | {"text": text.filter(sound)}
         return Batch(
             self.layout,
-            located(columns, self.file, lines[sound]),
-            rejects(self.file, lines[~sound], text.filter(~sound), faults.drop_null()),
+            with_file_and_line(columns, self.file, lines[sound]),
+            rejected_rows(self.file, lines[~sound], text.filter(~sound), faults.drop_null()),
             skipped=len(offsets) - 1 - len(starts),
         )
 

@@ -15,7 +15,7 @@ from steamrec_dagster.sources.delimited import limited_lines
 from steamrec_dagster.sources.fetch import File
 from steamrec_dagster.sources.layouts import HEAD_ROWS, Layout, layout_of_columns
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.table import Batch, Table, constant, located, rejects
+from steamrec_dagster.sources.table import Batch, Table, constant, rejected_rows, with_file_and_line
 from steamrec_dagster.sources.values import cell_text
 
 BATCH_ROWS = 50_000
@@ -97,10 +97,12 @@ class ReplyTable(Table):
         self.records = len(games)
 
     def chunks(self) -> Iterator[Batch]:
-        records = [Record(at, json.dumps({self.user: game}), game) for at, game in enumerate(self.games, 1)]
+        records = [
+            Record(index, json.dumps({self.user: game}), game) for index, game in enumerate(self.games, 1)
+        ]
         batch = _to_batch(records, self, "the file is not a whole GetOwnedGames reply")
         users = constant(self.user, len(batch.cells))
-        yield Batch(self.layout, batch.cells.append_column("user_id", users), batch.rejects)
+        yield Batch(self.layout, batch.cells.append_column("user_id", users), batch.rejected)
 
 
 def open_json(file: File, options: ReadOptions) -> Table:
@@ -188,8 +190,8 @@ def _to_batch(records: list[Record], table: Table, reason: str) -> Batch:
     }
     return Batch(
         layout,
-        located(cells | {"text": _texts(good)}, table.name, _lines(good)),
-        rejects(table.name, _lines(bad), _texts(bad), constant(reason, len(bad))),
+        with_file_and_line(cells | {"text": _texts(good)}, table.name, _lines(good)),
+        rejected_rows(table.name, _lines(bad), _texts(bad), constant(reason, len(bad))),
     )
 
 

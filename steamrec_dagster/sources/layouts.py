@@ -15,6 +15,8 @@ from steamrec_dagster.sources.roles import Head, assign_roles
 HEAD_ROWS = 500
 """How many rows it takes to tell a layout."""
 MAX_TITLE_ROWS = 30
+MIN_NAMES_IN_HEADER = 2
+EVENT_WIDTH = 3  # A line with fewer cells above a table of user, game and hours is a title.
 MAX_NAMES_SHOWN = 20
 
 Kind = Literal["log", "catalog", "unrelated", "unknown"]
@@ -90,7 +92,8 @@ class Layout:
         return is_alike and action is not None and is_action(first_row[action])
 
     def describe(self) -> str:
-        taken = [f"{role} from {self._label(position)}" for role, position in self.roles.items()]
+        in_order = sorted(self.roles.items(), key=lambda item: item[1])
+        taken = [f"{role} from {self._label(position)}" for role, position in in_order]
         ignored = [
             self._label(position) for position in range(self.width) if position not in self.roles.values()
         ]
@@ -103,7 +106,11 @@ class Layout:
         missing = [role for role, any_of in needs.items() if not self.roles.keys() & any_of]
         # A header of which nothing is known may be a row of data, and is not to be quoted in an alert.
         is_named = self.header and self.roles
-        among = f"the header {', '.join(self.header)[:200]!r}" if is_named else f"its {self.width} columns"
+        among = (
+            f"the header {', '.join(self.header[:MAX_NAMES_SHOWN])!r}"
+            if is_named
+            else f"its {self.width} columns"
+        )
         asked = [*missing, *([] if self.roles else ["hours"])]
         return SteamrecError(
             f"found no column for {' or '.join(missing)} in {among}. If it is a play log, give each column's "
@@ -126,15 +133,16 @@ def layout_of_text(
     rows: list[Cells], options: ReadOptions, partitions: dict[str, str], separator: str = ""
 ) -> Layout:
     """The layout of a text file or a sheet that starts with `rows`. It may have a title, and no header."""
-    start, has_header = _top(rows, options)
+    start, has_header = _find_first_line(rows, options)
     header = rows[start] if has_header else []
-    body = [row for row in rows[start + has_header :] if any(row)]
+    skip = start + 1 if has_header else start
+    body = [row for row in rows[skip:] if any(row)]
     width = _width(header, body)
     columns = [[row[position] for row in body if len(row) == width] for position in range(width)]
     above = " ".join(cell for row in rows[:start] for cell in row)
     padded = [*header, *[""] * width][:width]
     roles = _roles(Head(padded, columns, above), options, partitions)
-    return Layout(roles, header, width, start + has_header, separator, tuple(partitions))
+    return Layout(roles, header, width, skip, separator, tuple(partitions))
 
 
 def layout_of_columns(
@@ -146,7 +154,7 @@ def layout_of_columns(
 
 
 def is_header(row: Cells, options: ReadOptions) -> bool:
-    return _names_known(row, options) > 1
+    return _names_known(row, options) >= MIN_NAMES_IN_HEADER
 
 
 def _roles(head: Head, options: ReadOptions, partitions: dict[str, str]) -> Roles:
@@ -160,7 +168,9 @@ def _roles(head: Head, options: ReadOptions, partitions: dict[str, str]) -> Role
             head.columns = [*head.columns, [""] * rows if is_repeated else [value] * rows]
         return assign_roles(head, column_mapping(options.columns))
     roles = assign_roles(head, column_mapping(options.columns))
-    actions = [len(head.header) + at for at, value in enumerate(partitions.values()) if is_action(value)]
+    actions = [
+        len(head.header) + index for index, value in enumerate(partitions.values()) if is_action(value)
+    ]
     return {"action": actions[0]} | roles if actions else roles
 
 
@@ -172,18 +182,23 @@ def _names_known(row: Cells, options: ReadOptions) -> int:
     return sum(names.is_known(word) or names.key(word) in mapped for word in words)
 
 
-def _top(rows: list[Cells], options: ReadOptions) -> tuple[int, bool]:
+def _find_first_line(rows: list[Cells], options: ReadOptions) -> tuple[int, bool]:
     """The index of the table's first line, below any title, and whether that line is a header."""
-    first_event = next((at for at, row in enumerate(rows[:MAX_TITLE_ROWS]) if _is_event(row)), MAX_TITLE_ROWS)
+    first_event = next(
+        (index for index, row in enumerate(rows[:MAX_TITLE_ROWS]) if _is_event(row)), MAX_TITLE_ROWS
+    )
     known = [_names_known(row, options) for row in rows[: first_event + 1]]
-    if max(known) > 1:
+    if max(known) >= MIN_NAMES_IN_HEADER:
         return known.index(max(known)), True
 
     filled = [[cell for cell in row if cell] for row in rows]
     usual_width = Counter(len(row) for row in filled if row).most_common(1)[0][0]
-    start = next(at for at, row in enumerate(filled) if not _is_title(row, min(usual_width, 3)))
+    start = next(
+        index for index, row in enumerate(filled) if not _is_title(row, min(usual_width, EVENT_WIDTH))
+    )
     first = filled[start]
-    is_numbered = len(first) > 2 and first == [str(at) for at in range(len(first))]  # As pandas names them.
+    # pandas numbers the columns that have no names.
+    is_numbered = len(first) >= EVENT_WIDTH and first == [str(index) for index in range(len(first))]
     return start, is_numbered or not any(is_number(cell) or is_action(cell) for cell in first)
 
 
@@ -201,5 +216,8 @@ def _width(header: Cells, body: list[Cells]) -> int:
         return len(header)
     usual = Counter(map(len, body)).most_common(1)[0][0]
     surplus = {cell for row in body if len(row) == usual for cell in row[len(header) :]}
-    differ_harmlessly = surplus <= {"", "0"} and not any(header[usual:])
-    return usual if not header or differ_harmlessly else len(header)
+    unnamed_cells_are_empty = surplus <= {"", "0"}
+    unfilled_names_are_empty = not any(header[usual:])
+    if header and not (unnamed_cells_are_empty and unfilled_names_are_empty):
+        return len(header)
+    return usual

@@ -10,13 +10,13 @@ import pyarrow as pa
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources import values
 from steamrec_dagster.sources.containers import open_tables
+from steamrec_dagster.sources.convert import game_columns, is_blank, original_text, playtime
 from steamrec_dagster.sources.delimited import split
-from steamrec_dagster.sources.events import game_columns, is_blank, original_text, playtime
 from steamrec_dagster.sources.fetch import File, local_copy, reading, unpacked
 from steamrec_dagster.sources.layouts import Layout
 from steamrec_dagster.sources.listing import list_files
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.table import Batch, Table, combine, located
+from steamrec_dagster.sources.table import Batch, Table, combine, with_file_and_line
 
 NO_GAMES = "lists no games. Steam gives none if a profile's game details are private."
 
@@ -69,7 +69,7 @@ def _bare_list(file: File, separator: str, skip: int, options: ReadOptions) -> B
         "text": pa.array(lines, pa.large_string()),
     }
     layout = Layout({"game": 0, "hours": 1}, header=[], width=2, separator=separator)
-    return Batch(layout, located(cells, file.name, skip + 1 + np.arange(len(lines))))
+    return Batch(layout, with_file_and_line(cells, file.name, skip + 1 + np.arange(len(lines))))
 
 
 def _title_and_hours(line: str, separator: str) -> tuple[str, str]:
@@ -98,7 +98,7 @@ def _to_library(batch: Batch, options: ReadOptions) -> pd.DataFrame:
     }
     rows = pd.DataFrame({"line": batch.cells["line"].to_numpy(), "text": text})
     broken = [rows[failed].assign(reasons=reason) for reason, failed in problems.items()]
-    bad = pd.concat([batch.rejects.to_pandas(), *broken])
+    bad = pd.concat([batch.rejected.to_pandas(), *broken])
     bad = bad[~is_blank(bad["text"])]
     if len(bad):
         first = bad.sort_values("line").iloc[0]

@@ -187,7 +187,7 @@ def _vague_ids(head: Head) -> None:
 
 def _holds_app_ids(head: Head, position: int) -> bool:
     """Some catalogues call the app id `steam_id`. A user's Steam id is far longer."""
-    others = [name for at, name in enumerate(head.header) if at != position]
+    others = [name for index, name in enumerate(head.header) if index != position]
     is_short = all(len(cell) <= _LONGEST_APP_ID for cell in head.columns[position])
     is_unique = len(set(head.columns[position])) == len(head.columns[position])
     return (

@@ -8,17 +8,20 @@ import pandas as pd
 
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.layouts import HoursKind, Layout
-from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.names import UNITS_PER_HOUR
+from steamrec_dagster.sources.options import ReadOptions, column_mapping
 
 # A session is shorter than the one before about half the time. A total falls only by a fault.
 MIN_SESSION_FALLS = 0.2
 MAX_TOTAL_FALLS = 0.05
 MIN_RISES = 5  # Fewer sessions may each be longer than the last by chance.
-MIN_FALLS_AGAINST = 10  # It takes this many falls to doubt what the names or the store say.
+MIN_STEPS_AGAINST = 10  # It takes this many changes to doubt what the names or the store say.
 
-# Real totals have a few plays with two values: Kaggle's log has 12 in 70,000.
-MAX_REPEATED_SHARE = 0.02
-MAX_REPEATED_BESIDE_PURCHASES = 12
+# Real totals have a few plays with a second value: Kaggle's log has 15 in 70,000.
+MAX_REPEATED_SHARE = 0.005
+# A log with a purchase for each play has that log's layout, and is given more room.
+MAX_REPEATED_SHARE_WITH_PURCHASES = 0.02
+MAX_REPEATED_WITH_PURCHASES = 12
 
 CHOOSE_HOURS = "Set STEAMREC_HOURS=sessions to add them up, or STEAMREC_HOURS=totals to take the latest."
 _MEANING = {
@@ -61,9 +64,16 @@ class Steps:
 def decide(
     rows: pd.DataFrame, layouts: list[Layout], options: ReadOptions, remembered: HoursKind | None
 ) -> Decision:
-    """The setting decides, or else the columns' names, what the store remembers, or the values."""
-    layouts = [layout for layout in layouts if layout.has_hours]
+    """The setting decides, or else the columns' names, what the store remembers, or the values.
+
+    `layouts` are those that have hours.
+    """
     if not layouts:
+        if remembered and not UNITS_PER_HOUR.keys() & column_mapping(options.columns).keys():
+            raise SteamrecError(
+                "The log has no column of playtime, and the last export had one. If it was renamed, set "
+                "STEAMREC_COLUMNS=hours=NAME. If it is meant to be gone, set STEAMREC_COLUMNS=hours=none."
+            )
         return Decision("unknown", "the log has no column of playtime")
     if options.hours != "auto":
         return Decision(options.hours, "STEAMREC_HOURS says so")
@@ -72,61 +82,59 @@ def decide(
         raise SteamrecError(f"Some files name their hours as sessions, and others as totals. {CHOOSE_HOURS}")
     by_name = named.pop() if named else None
 
-    if by_name == "sessions":
-        return Decision("sessions", "the columns' names say so")
-    if by_name == "totals" == remembered:
-        return Decision("totals", "the columns' names say so")
-    if by_name or remembered:
-        kind = by_name or remembered or "totals"
-        _require_agreement(kind, rows)
-        return Decision(kind, "the columns' names say so" if by_name else "they were in the last export")
+    if by_name and (by_name in ("sessions", remembered)):
+        return Decision(by_name, "the columns' names say so")
+    if expected := by_name or remembered:
+        _require_agreement(expected, rows)
+        return Decision(expected, "the columns' names say so" if by_name else "they were in the last export")
     return _from_values(rows)
 
 
-def _require_agreement(kind: HoursKind, rows: pd.DataFrame) -> None:
+def _require_agreement(expected: HoursKind, rows: pd.DataFrame) -> None:
     if "date" not in rows:
         return
     steps = _steps(_plays(rows))
-    if kind == "totals" and steps.kind == "sessions" and steps.falls >= MIN_FALLS_AGAINST:
+    evidence = steps.falls if expected == "totals" else steps.rises
+    if steps.kind not in (expected, None) and evidence >= MIN_STEPS_AGAINST:
         raise SteamrecError(
-            f"The hours should be totals, but they fall {steps.falls:,} times from a date to the next, as "
-            f"sessions do. {CHOOSE_HOURS}"
+            f"The hours should be {expected}, but they look like {steps.kind}: from one date to the next "
+            f"they rise {steps.rises:,} times and fall {steps.falls:,} times. {CHOOSE_HOURS}"
         )
 
 
 def _from_values(rows: pd.DataFrame) -> Decision:
     plays = _plays(rows)
     is_dated = "date" in plays
+    pairs = plays["pair"].nunique()
     repeated = plays[plays["pair"].duplicated(keep=False)]
-    if is_dated:
-        steps = _steps(repeated)
-        if steps.kind == "sessions":
-            return Decision(
-                "sessions", f"a pair's value falls in {steps.falls:,} places from a date to the next"
-            )
-        if steps.kind == "totals":
-            return Decision("totals", "a pair's value rises from date to date, and hardly ever falls")
+    several = _count_pairs_with_several_plays(repeated)
 
-    # Without dates, whole exports that were merged differ between files, and sessions within one.
-    within = ["pair"] if is_dated else ["pair", "file"]
-    distinct = repeated.drop_duplicates([*within, "value", "date"] if is_dated else [*within, "value"])
-    several = distinct.loc[distinct.duplicated(within), "pair"].nunique()
-    pairs = len(plays) - len(repeated) + repeated["pair"].nunique()
-    has_purchases = bool((rows["action"] == "purchase").sum() >= pairs)
-    allowed = 0.0 if is_dated else max(1, MAX_REPEATED_SHARE * pairs)
-    if has_purchases and not is_dated:
-        allowed = max(allowed, MAX_REPEATED_BESIDE_PURCHASES)
-    if several > allowed:
-        raise SteamrecError(
-            f"{several:,} of {pairs:,} pairs of user and game have several plays, and nothing tells whether "
-            f"their hours are sessions or running totals. {CHOOSE_HOURS}"
-        )
-    reason = (
-        f"only {several:,} of {pairs:,} plays have a second value"
-        if several
-        else "no play has a second value"
+    has_purchases = not is_dated and bool((rows["action"] == "purchase").sum() >= pairs)
+    if has_purchases:
+        tolerated = max(MAX_REPEATED_WITH_PURCHASES, MAX_REPEATED_SHARE_WITH_PURCHASES * pairs)
+    else:
+        tolerated = max(0 if is_dated else 1, MAX_REPEATED_SHARE * pairs)
+    if several <= tolerated:
+        reason = f"{several:,} of {pairs:,} plays have a second value"
+        return Decision("totals", reason, is_certain=has_purchases)
+
+    steps = _steps(repeated) if is_dated else Steps(0, 0, 0)
+    if steps.kind:
+        reason = f"from one date to the next they rise {steps.rises:,} times and fall {steps.falls:,} times"
+        return Decision(steps.kind, reason)
+    raise SteamrecError(
+        f"{several:,} of {pairs:,} pairs of user and game have several plays, and nothing tells whether "
+        f"their hours are sessions or running totals. {CHOOSE_HOURS}"
     )
-    return Decision("totals", reason, is_certain=not is_dated and has_purchases)
+
+
+def _count_pairs_with_several_plays(plays: pd.DataFrame) -> int:
+    """Without dates, plays are compared within each file, since merged exports differ between files."""
+    if "date" in plays:
+        distinct = plays.drop_duplicates(["pair", "value", "date"])
+        return distinct.loc[distinct.duplicated("pair"), "pair"].nunique()
+    distinct = plays.drop_duplicates(["pair", "file", "value"])
+    return distinct.loc[distinct.duplicated(["pair", "file"]), "pair"].nunique()
 
 
 def _plays(rows: pd.DataFrame) -> pd.DataFrame:

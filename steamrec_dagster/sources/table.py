@@ -16,7 +16,7 @@ CHUNK_BYTES = 16_000_000
 CHUNK_ROWS = 400_000
 """About as many rows as `CHUNK_BYTES` of CSV hold."""
 
-NO_REJECTS = pa.schema(
+NONE_REJECTED = pa.schema(
     {"file": pa.string(), "line": pa.uint32(), "text": pa.large_string(), "reasons": pa.string()}
 ).empty_table()
 
@@ -29,7 +29,7 @@ class Batch:
 
     Containers of text add the row's `text`.
     """
-    rejects: pa.Table = field(default_factory=lambda: NO_REJECTS)
+    rejected: pa.Table = field(default_factory=lambda: NONE_REJECTED)
     """The records that could not be split into cells."""
     skipped: int = 0
     """The lines that start no record: empty ones, and the further lines of a quoted cell."""
@@ -105,14 +105,14 @@ def constant(text: str, rows: int) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(np.zeros(rows, np.int32), [text], safe=False)
 
 
-def located(cells: dict[str, pa.Array], file: str, lines: np.ndarray) -> pa.Table:
+def with_file_and_line(cells: dict[str, pa.Array], file: str, lines: np.ndarray) -> pa.Table:
     """`cells` as a table that says where each row came from."""
     return pa.table(cells | {"file": constant(file, len(lines)), "line": lines.astype(np.uint32)})
 
 
-def rejects(file: str, lines: np.ndarray, text: pa.Array, reasons: pa.Array) -> pa.Table:
-    columns = located({"text": text, "reasons": reasons}, file, lines)
-    return columns.select(NO_REJECTS.column_names).cast(NO_REJECTS.schema)
+def rejected_rows(file: str, lines: np.ndarray, text: pa.Array, reasons: pa.Array) -> pa.Table:
+    columns = with_file_and_line({"text": text, "reasons": reasons}, file, lines)
+    return columns.select(NONE_REJECTED.column_names).cast(NONE_REJECTED.schema)
 
 
 def combine(batches: list[Batch]) -> list[Batch]:
@@ -124,7 +124,7 @@ def combine(batches: list[Batch]) -> list[Batch]:
             Batch(
                 layout,
                 cells=pa.concat_tables(part.cells for part in parts),
-                rejects=pa.concat_tables(part.rejects for part in parts),
+                rejected=pa.concat_tables(part.rejected for part in parts),
                 skipped=sum(part.skipped for part in parts),
             )
         )

@@ -11,7 +11,7 @@ from steamrec_dagster.sources.content import Cells
 from steamrec_dagster.sources.fetch import File, require_unpacked_size
 from steamrec_dagster.sources.layouts import HEAD_ROWS, layout_of_columns
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.table import CHUNK_ROWS, Batch, Table, located
+from steamrec_dagster.sources.table import CHUNK_ROWS, Batch, Table, with_file_and_line
 from steamrec_dagster.sources.values import cell_text
 
 
@@ -32,7 +32,9 @@ class ParquetTable(Table):
         with pq.ParquetFile(self.path) as file:
             for rows in file.iter_batches(CHUNK_ROWS, columns=list(names.values())):
                 cells = {role: rows[name] for role, name in names.items()}
-                yield Batch(self.layout, located(cells, self.name, first_line + np.arange(len(rows))))
+                yield Batch(
+                    self.layout, with_file_and_line(cells, self.name, first_line + np.arange(len(rows)))
+                )
                 first_line += len(rows)
 
 
@@ -51,7 +53,7 @@ class FrameTable(Table):
         for start in range(0, len(self.frame), CHUNK_ROWS):
             rows = self.frame.iloc[start : start + CHUNK_ROWS]
             cells = {role: _to_arrow(rows.iloc[:, position]) for role, position in self.layout.roles.items()}
-            yield Batch(self.layout, located(cells, self.name, start + 1 + np.arange(len(rows))))
+            yield Batch(self.layout, with_file_and_line(cells, self.name, start + 1 + np.arange(len(rows))))
 
 
 def first_cells(head: pa.Table | pa.RecordBatch) -> list[Cells]:

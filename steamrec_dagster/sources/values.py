@@ -1,6 +1,6 @@
 """From cells as they were written to values.
 
-A log repeats few spellings many times, so `per_spelling` converts each of them once.
+A log repeats few spellings many times, so `map_unique` converts each of them once.
 """
 
 import json
@@ -36,7 +36,7 @@ UNREADABLE_ID = -1
 _GROUPED_DIGITS = "[1-9][0-9]{0,2}([., ][0-9]{3})"
 
 
-def per_spelling(cells: pa.ChunkedArray, convert: Callable[[pd.Series], pd.Series]) -> pd.Series:
+def map_unique(cells: pa.ChunkedArray, convert: Callable[[pd.Series], pd.Series]) -> pd.Series:
     """`convert` applied to the distinct cells as text, for every row. Text comes back as categories."""
     if pa.types.is_nested(cells.type) or pa.types.is_null(cells.type):
         cells = pa.chunked_array([map(cell_text, cells.to_pylist())], pa.string())
@@ -70,7 +70,7 @@ def is_numeric(cells: pa.ChunkedArray) -> bool:
     )
 
 
-def tidy(texts: pd.Series) -> pd.Series:
+def normalize_text(texts: pd.Series) -> pd.Series:
     """Text without what the eye cannot see: padding, odd spaces and decomposed accents."""
     unusual = texts.str.contains("[^ -~]")
     if unusual.any():
@@ -82,7 +82,7 @@ def tidy(texts: pd.Series) -> pd.Series:
 
 def identifiers(texts: pd.Series) -> pd.Series:
     """Ids that were formatted as numbers: `123.0` is `123`, and `1,234,567` is `1234567`."""
-    texts = tidy(texts)
+    texts = normalize_text(texts)
     if not texts.str.contains("[., ]").any():
         return texts
     if texts.str.fullmatch(_GROUPED_DIGITS + "{2,}").any():  # With one group it could be a fraction.
@@ -101,7 +101,7 @@ def app_ids(cells: pa.ChunkedArray) -> pd.Series:
         whole = ids.where(ids.str.fullmatch("0*[0-9]{1,18}"), str(UNREADABLE_ID))
         return whole.astype("int64").astype("Int64").mask(ids == "")
 
-    return per_spelling(cells, convert)
+    return map_unique(cells, convert)
 
 
 def no_app_ids(rows: int) -> pd.Series:
@@ -110,7 +110,7 @@ def no_app_ids(rows: int) -> pd.Series:
 
 
 def keywords(texts: pd.Series) -> pd.Series:
-    words = tidy(texts).str.normalize("NFKC").str.lower()
+    words = normalize_text(texts).str.normalize("NFKC").str.lower()
     return words.str.replace("[_-]", " ", regex=True).map(KEYWORDS).astype("str").fillna(words)
 
 
@@ -118,7 +118,7 @@ def numbers(cells: pa.ChunkedArray, decimal: str) -> pd.Series:
     """NaN where a cell holds no number. `decimal` is "point", "comma" or "auto"."""
     if is_numeric(cells):
         return pd.Series(cells.cast(pa.float64(), safe=False).to_numpy())
-    return per_spelling(cells, lambda texts: parse_numbers(tidy(texts), decimal))
+    return map_unique(cells, lambda texts: parse_numbers(normalize_text(texts), decimal))
 
 
 def parse_numbers(texts: pd.Series, decimal: str) -> pd.Series:

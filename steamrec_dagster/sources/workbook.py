@@ -11,7 +11,7 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.fetch import File, require_unpacked_size
 from steamrec_dagster.sources.layouts import HEAD_ROWS, Layout, layout_of_text
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.table import Batch, Table, located
+from steamrec_dagster.sources.table import Batch, Table, with_file_and_line
 from steamrec_dagster.sources.typed import first_cells
 
 
@@ -32,7 +32,7 @@ class SheetTable(Table):
         rows = sheet.to_arrow()
         if len(rows):
             cells = {role: rows[position] for role, position in self.layout.stored_roles.items()}
-            yield Batch(self.layout, located(cells, self.name, skip + 1 + np.arange(len(rows))))
+            yield Batch(self.layout, with_file_and_line(cells, self.name, skip + 1 + np.arange(len(rows))))
 
 
 def open_sheets(file: File, options: ReadOptions) -> Iterator[Table]:

@@ -24,6 +24,9 @@ def days_complete(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions) -> 
         "Empty or cut off": torn,
         "Missing": _missing(raw.days),
         "Far fewer rows than the days around": [date for date in _short(raw.days) if date not in torn],
+        "Without the line end that the others have": [
+            date for date in _unended(raw.days) if date not in torn
+        ],
         "Repeated": [day.date for day in raw.days if day.repeated > MIN_REPEATED_SHARE * day.rows],
     }
     faulty = {date for dates in faults.values() for date in dates}
@@ -48,6 +51,12 @@ def _missing(days: list[Day]) -> list[str]:
     if not len(gaps) or np.mean(gaps == 1) < 0.5:
         return []
     return list(pd.date_range(dates[0], dates[-1]).difference(dates).strftime("%Y-%m-%d"))
+
+
+def _unended(days: list[Day]) -> list[str]:
+    """A file that is cut off within its last number still ends in a valid row."""
+    unended = [day.date for day in days if day.lacks_line_end]
+    return unended if len(unended) < len(days) / 2 else []
 
 
 def _short(days: list[Day]) -> list[str]:

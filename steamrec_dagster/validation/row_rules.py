@@ -112,11 +112,13 @@ def all_rules() -> DataFrameSchema:
 
 
 def works_in_batches(rules: DataFrameSchema) -> bool:
-    """False if a rule may compare rows, as `unique=True` does. Such rules are shown the whole log at once."""
+    """False if a rule may compare rows, as `unique=True` or any function of a whole column can.
+
+    Such rules are shown the whole log at once, with its text, which takes several times the memory.
+    """
     parts = [rules, *rules.columns.values()]
     checks = [check for part in parts for check in part.checks]
-    is_unique = any(part.unique for part in parts)
-    return not is_unique and all(check.description == ROW_BY_ROW for check in checks)
+    return not any(part.unique for part in parts) and all(map(_is_row_by_row, checks))
 
 
 def broken_rules(events: pd.DataFrame, rules: DataFrameSchema) -> pd.Series:
@@ -134,6 +136,15 @@ def broken_rules(events: pd.DataFrame, rules: DataFrameSchema) -> pd.Series:
     return reasons.str.removeprefix(REASON_SEPARATOR)
 
 
+def _is_row_by_row(check: Check) -> bool:
+    return check.element_wise or check.description == ROW_BY_ROW or _is_built_in(check)
+
+
+def _is_built_in(check: Check) -> bool:
+    """Such as `Check.le(500)`. Of pandera's own checks, only `unique_values_eq` compares rows."""
+    return check.name in Check.CHECK_FUNCTION_REGISTRY and check.name != "unique_values_eq"
+
+
 def _reason(error: SchemaError) -> str:
     column = error.schema.name if isinstance(error.schema, Column) else None
     match error.reason_code:
@@ -146,8 +157,8 @@ def _reason(error: SchemaError) -> str:
     check = error.check
     if not isinstance(check, Check):
         return str(check)
-    is_pandera_check = check.name in Check.CHECK_FUNCTION_REGISTRY
-    if check.error and not is_pandera_check:
+    is_worded_by_pandera = _is_built_in(check) and str(check.error).startswith(f"{check.name}(")
+    if check.error and not is_worded_by_pandera:
         return str(check.error)
     return f"{column or 'the row'} fails {check.error or check.name}"
 

@@ -43,11 +43,12 @@ def test_daily_files_add_up(folder, read, pairs):
         ("2024-03-08.csv", one_day(8, rows=50), "around: 2024-03-08.", False),
         ("2024-03-04.csv", "user,game,minutes\n", "around: 2024-03-04.", False),
         ("2024-03-08.csv", one_day(8) + "100,", "cut off: 2024-03-08.", True),
+        ("2024-03-08.csv", one_day(8) + "100,A,1", "others have: 2024-03-08.", False),
         ("2024-03-08.csv", "", "cut off: 2024-03-08.", True),
         ("2024-03-08.csv", one_day(7), "Repeated: 2024-03-08.", False),
         ("2024-03-07 (1).csv", one_day(7) + "\n", "Repeated: 2024-03-07.", False),
     ],
-    ids=["missing", "half", "no rows", "torn", "empty", "yesterday again", "twice"],
+    ids=["missing", "half", "no rows", "torn", "unended", "empty", "yesterday again", "twice"],
 )
 def test_a_faulty_day_is_named(name, content, told, blocks, folder, read, pairs):
     before = pairs(read(folder))

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from steamrec_dagster.data import events as events_module
+from steamrec_dagster.data import reading
 from steamrec_dagster.data.events import clean_rows, read_events
 from steamrec_dagster.sources import delimited
 from steamrec_dagster.sources.options import ReadOptions
@@ -81,7 +81,7 @@ def test_a_log_of_unknown_actions_is_quarantined_rather_than_refused(write, read
 @given(rows=st.lists(st.sampled_from([*GOOD, *BAD, "", ",,"]), max_size=40), block=st.integers(40, 400))
 def test_each_row_lands_once_wherever_blocks_are_cut(rows, block, write, read, events, monkeypatch):
     monkeypatch.setattr(delimited, "CHUNK_BYTES", block)
-    monkeypatch.setattr(events_module, "CHUNK_BYTES", 3 * block)
+    monkeypatch.setattr(reading, "CHUNK_BYTES", 3 * block)
     raw = read(write("log.csv", "\n".join([HEADER, *rows])))
     lines = [2 + sum(above.count("\n") + 1 for above in rows[:at]) for at in range(len(rows))]
     assert events(raw) == [GOOD[row] for row in rows if row in GOOD]

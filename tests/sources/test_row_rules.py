@@ -1,7 +1,7 @@
 import pytest
 from pandera.pandas import Check, DataFrameSchema
 
-from steamrec_dagster.data import events as events_module
+from steamrec_dagster.data import reading
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources import delimited
 from steamrec_dagster.validation import row_rules
@@ -23,7 +23,7 @@ def with_frame_rule(*checks, **arguments):
 def rejects(write, read, monkeypatch):
     """The reasons for each line under other rules, with every line in a chunk of its own."""
     monkeypatch.setattr(delimited, "CHUNK_BYTES", 1)
-    monkeypatch.setattr(events_module, "CHUNK_BYTES", 1)
+    monkeypatch.setattr(reading, "CHUNK_BYTES", 1)
 
     def rejects(rules):
         monkeypatch.setattr(row_rules, "ROW_RULES", rules)
@@ -38,6 +38,7 @@ def rejects(write, read, monkeypatch):
     ("column", "check", "line", "reason"),
     [
         ("value", Check(lambda hours: hours < 5000, error="too long"), 2, "too long"),
+        ("value", Check.lt(5000, error="too long"), 2, "too long"),
         ("value", Check.lt(5000), 2, "value fails less_than(5000)"),
         ("value", Check(lambda hours: hours < 5000, element_wise=True, name="sane"), 2, "value fails sane"),
         ("value", Check(lambda hours: hours < 100 * hours.median(), error="an outlier"), 2, "an outlier"),
@@ -79,3 +80,8 @@ def test_a_plug_in_registers_rules_for_a_column_or_the_row(rejects, monkeypatch)
     assert rejects(ROW_RULES) == {1: "no A", 2: "too long", 5: NEGATIVE}
     with pytest.raises(SteamrecError, match=r"'minutes'.*user_id, game"):
         register_row_rule(too_long, "minutes")
+
+
+def test_only_a_rule_that_may_compare_rows_needs_the_whole_log():
+    assert row_rules.works_in_batches(with_check("value", Check.lt(5000)))
+    assert not row_rules.works_in_batches(with_check("value", Check(lambda hours: ~hours.duplicated())))

@@ -136,3 +136,20 @@ def test_a_refund_finds_its_purchase_in_another_file_or_is_quarantined(write, re
     raw = read(tmp_path)
     assert list(pairs(raw)) == [("1", "B")]
     assert raw.rejected[["file", "line", "text"]].to_numpy().tolist() == [["b.csv", 2, "1,C,refund,1"]]
+
+
+def test_running_totals_are_not_added_up_because_the_store_remembers_sessions(write, read):
+    with pytest.raises(SteamrecError, match="look like totals"):
+        read(write("log.csv", dated([1, 2, 3], users=range(20))), remembered="sessions")
+
+
+def test_a_few_second_values_do_not_make_sessions_of_a_dated_log(write, read):
+    raw = read(write("log.csv", dated([5], users=range(1000)) + "\n0,A,2024-03-02,1"))
+    assert (raw.hours, raw.hours_to_remember) == ("totals", None)
+
+
+def test_hours_that_vanish_from_an_export_are_missed(write, read):
+    path = write("log.csv", "user,game\nu,A\n")
+    with pytest.raises(SteamrecError, match="the last export had one"):
+        read(path, remembered="totals")
+    assert read(path, remembered="totals", columns="hours=none").hours == "unknown"

@@ -12,7 +12,7 @@ import fsspec
 import pandas as pd
 import pytest
 
-from steamrec_dagster.data import events as events_module
+from steamrec_dagster.data import reading
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources import inventory
 from steamrec_dagster.sources.listing import SAMPLE, state_by_content
@@ -213,7 +213,7 @@ def test_parts_can_be_read_in_another_process(write, read, events, monkeypatch):
     def parallel_map(work, batches, *shared):
         return [sent(sent(work)(sent(batch), *sent(shared))) for batch in batches]
 
-    monkeypatch.setattr(events_module, "parallel_map", parallel_map)
+    monkeypatch.setattr(reading, "parallel_map", parallel_map)
     assert events(read(write("log.csv", LOG))) == EVENTS
 
 

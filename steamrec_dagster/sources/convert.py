@@ -9,7 +9,7 @@ from steamrec_dagster.sources import dates, values
 from steamrec_dagster.sources.names import UNITS_PER_HOUR
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.table import Batch
-from steamrec_dagster.sources.values import per_spelling
+from steamrec_dagster.sources.values import map_unique
 
 HOUR = pd.Timedelta(hours=1)
 NO_PLAYTIME_ACTIONS = ["refund", "wishlist", "not_interested"]
@@ -32,7 +32,7 @@ def to_events(batch: Batch, options: ReadOptions) -> pd.DataFrame:
 
     action = _actions(batch, hours, no_hours)
     events = {
-        "user_id": per_spelling(cells["user_id"], values.identifiers),
+        "user_id": map_unique(cells["user_id"], values.identifiers),
         "game": titles,
         "app_id": app_ids,
         "action": action,
@@ -48,7 +48,11 @@ def to_events(batch: Batch, options: ReadOptions) -> pd.DataFrame:
 
 def game_columns(cells: pa.Table) -> tuple[pd.Series, pd.Series]:
     """Titles and app ids. A row with an app id needs no title, and has null for a missing one."""
-    titles = per_spelling(cells["game"], values.tidy) if "game" in cells.column_names else _blank(len(cells))
+    titles = (
+        map_unique(cells["game"], values.normalize_text)
+        if "game" in cells.column_names
+        else _blank(len(cells))
+    )
     if "app_id" not in cells.column_names:
         return titles, values.no_app_ids(len(cells))
     app_ids = values.app_ids(cells["app_id"])
@@ -64,9 +68,9 @@ def playtime(batch: Batch, options: ReadOptions) -> tuple[pd.Series, pd.Series]:
     elif values.is_numeric(cells):
         hours = values.numbers(cells, "point") / UNITS_PER_HOUR[unit]
     else:
-        hours = per_spelling(cells, lambda texts: _hours(values.tidy(texts), unit, batch, options))
+        hours = map_unique(cells, lambda texts: _hours(values.normalize_text(texts), unit, batch, options))
         if hours.hasnans:
-            return hours, per_spelling(cells, lambda texts: values.tidy(texts) == "")
+            return hours, map_unique(cells, lambda texts: values.normalize_text(texts) == "")
     return hours, hours.isna()
 
 
@@ -106,13 +110,13 @@ def _times(cells: pa.Table, options: ReadOptions) -> dict[str, pd.Series]:
         last_played = dates.timestamps(cells["last_played"], options.date_order)
         times["last_played"] = last_played.where(dates.is_possible(last_played))  # Steam's 0 means never.
     if "session" in cells.column_names:
-        times["session"] = per_spelling(cells["session"], _session_numbers)
+        times["session"] = map_unique(cells["session"], _session_numbers)
     return times
 
 
 def _session_numbers(ids: pd.Series) -> pd.Series:
     """A hash takes less room than the id, which is only ever compared."""
-    ids = values.tidy(ids)
+    ids = values.normalize_text(ids)
     hashes = pd.util.hash_pandas_object(ids, index=False, categorize=False)
     return hashes.astype("UInt64").mask(ids.isin(values.NO_VALUE))
 
@@ -121,7 +125,7 @@ def _actions(batch: Batch, hours: pd.Series, no_hours: pd.Series) -> pd.Series:
     """With one row per user and game, a game is played if its flag or its hours say so, and else owned."""
     cells = batch.cells
     if "action" in cells.column_names:
-        return per_spelling(cells["action"], values.keywords)
+        return map_unique(cells["action"], values.keywords)
     has_purchase_flag = "purchase" in cells.column_names
     if "play" in cells.column_names:
         flag = _keywords(cells, "play")
@@ -133,23 +137,23 @@ def _actions(batch: Batch, hours: pd.Series, no_hours: pd.Series) -> pd.Series:
         played = ~owned
     if has_purchase_flag:
         owned &= _keywords(cells, "purchase") == "true"
-    codes = np.select([played, owned], [0, 1], default=2)
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(["play", "purchase", ""])))
+    unknown = _blank(len(cells)).cat.add_categories(["play", "purchase"])
+    return unknown.mask(owned, "purchase").mask(played, "play")
 
 
 def _with_flags(batch: Batch, action: pd.Series, hours: pd.Series, no_hours: pd.Series) -> pd.Series:
     """A purchase is the flag 1, however it is written. Any other value stays, to be quarantined."""
     if "action" not in batch.cells.column_names:
         return hours.mask((action == "purchase") & (no_hours | (hours >= 0)), 1.0)
-    one = 1 / UNITS_PER_HOUR[batch.layout.unit or "hours"]
-    is_flag = (action == "purchase") & (no_hours | (hours == 0) | (hours == one))
+    purchase_flag = 1 / UNITS_PER_HOUR[batch.layout.unit or "hours"]
+    is_flag = (action == "purchase") & (no_hours | (hours == 0) | (hours == purchase_flag))
     if action.cat.categories.isin(NO_PLAYTIME_ACTIONS).any():
         is_flag |= action.isin(NO_PLAYTIME_ACTIONS)
     return hours.mask(is_flag, 1.0)
 
 
 def _keywords(cells: pa.Table, role: str) -> pd.Series:
-    return per_spelling(cells[role], values.keywords) if role in cells.column_names else _blank(len(cells))
+    return map_unique(cells[role], values.keywords) if role in cells.column_names else _blank(len(cells))
 
 
 def _blank(rows: int) -> pd.Series:

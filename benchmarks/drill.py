@@ -72,11 +72,13 @@ def smallest_blocked(fault, nights, history, trials, rng):
     return None
 
 
-def sweep(log, trials, seed):
+def sweep(log, trials, seed, names=None):
     """Yields each kind of fault that applies to the log, with its smallest blocked share."""
     history = as_history(log)
     nights = [a_night(log, np.random.default_rng([seed, night])) for night in range(NIGHTS)]
     for fault in FAULTS:
+        if names and fault.__name__ not in names:
+            continue
         if fault not in FAULTS_OF_HOURS or log["hours"].notna().any():
             rng = np.random.default_rng([seed, zlib.crc32(fault.__name__.encode())])
             yield fault, smallest_blocked(fault, nights, history, trials, rng)
@@ -91,6 +93,7 @@ def main(argv=None):
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--exports", type=int, default=100, help="successive exports of ordinary life")
     parser.add_argument("--trials", type=int, default=100, help="trials of each fault at each size")
+    parser.add_argument("--fault", action="append", help="sweep only the fault with this function name")
     args = parser.parse_args(argv)
 
     rng = np.random.default_rng(args.seed)
@@ -111,7 +114,7 @@ def main(argv=None):
     print(f"Of {args.exports} ordinary exports, {blocked} were blocked and {len(raised) - blocked} warned.\n")
 
     missed = False
-    for fault, share in sweep(log, args.trials, args.seed) if args.trials else ():
+    for fault, share in sweep(log, args.trials, args.seed, args.fault) if args.trials else ():
         size = "NEVER BLOCKED" if share is None else f"{100 * share:g}% of {fault.__doc__}"
         print(f"{fault.__name__.replace('_', ' '):<32}{size}", flush=True)
         missed |= share is None

@@ -19,7 +19,7 @@ from steamrec_dagster.data.identity import with_current_ids
 from steamrec_dagster.data.interactions import refunded_pairs, to_interactions, with_export_dates
 from steamrec_dagster.data.stars import add_stars, rate_like_the_textbook
 from steamrec_dagster.settings import Settings
-from steamrec_dagster.sources.catalog import read_catalog
+from steamrec_dagster.sources.catalog import load_catalog, read_catalog
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.schemas import CLEAN_EVENTS
 from steamrec_dagster.store import acceptance, versions
@@ -182,9 +182,9 @@ def ratings(context: StepContext, clean_events: CleanEvents) -> Checked[pd.DataF
 
 def game_catalog(context: StepContext, ratings: pd.DataFrame) -> Checked[pd.DataFrame]:
     """The games: those of the log with their tags, studio, year and price, then the catalogue's others."""
-    catalog = read_catalog(context.source, context.catalog, context.settings)
-    games = describe_games(ratings, catalog, context.published_games())
-    return Checked(games, [catalog_match(games, context.settings)])
+    catalog = load_catalog(context.source, context.catalog, context.settings)
+    games = describe_games(ratings, catalog.games, context.published_games())
+    return Checked(games, [catalog_match(games, context.settings, catalog)])
 
 
 def data_steps() -> list[Step]:

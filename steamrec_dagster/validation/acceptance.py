@@ -10,7 +10,7 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.validation.export.suite import export_checks
 from steamrec_dagster.validation.finding import Finding
 
-TOLERANCE = 1 / 3
+TOLERANCE = 0.25
 """By how much the same change may differ on another night, in its size and in the records it touches."""
 
 

@@ -14,6 +14,7 @@ SYMPTOMS: dict[str, tuple[str, ...]] = {
     "has_rows": ("quarantined_share",),
     "plausible_hours": (*_HOURS, "quarantined_share", "no_account_flood"),
     "quarantined_share": ("has_plays", *_LOSSES, *_HOURS, "label_skew"),
+    "days_complete": (*_LOSSES, "hours_kept"),
     "has_plays": (*_LOSSES, *_HOURS, "label_skew"),
     "readable_titles": ("titles_kept", "sound_new_titles"),
     "no_merged_account": (*_LOSSES, "hours_kept"),
@@ -21,15 +22,15 @@ SYMPTOMS: dict[str, tuple[str, ...]] = {
     "libraries_kept": ("titles_kept", *_HOURS, *_ACCOUNTS),
     "titles_kept": ("users_kept", "sound_new_titles", "hours_kept", "modest_hours"),
     "hours_kept": ("modest_hours", "precise_hours", "newcomers_play", "label_skew"),
-    "modest_hours": ("precise_hours", "ordinary_new_hours"),
-    "precise_hours": ("label_skew",),
+    "modest_hours": ("precise_hours", "label_skew", "ordinary_new_hours"),
+    "precise_hours": ("label_skew", "ordinary_new_hours"),
     "no_repeated_accounts": ("no_account_flood",),
     "ordinary_new_hours": ("no_account_flood",),
     "sound_new_titles": ("no_account_flood",),
     "no_account_flood": ("newcomers_play",),
     "modest_libraries": (),
 }
-"""For each check, the others that its faults also trip. The more specific causes come first."""
+"""For each check, the others that its faults also trip. Where two name each other, the first wins."""
 
 
 def skip_symptoms(findings: list[Finding]) -> list[Finding]:

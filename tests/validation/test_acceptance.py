@@ -72,3 +72,9 @@ def test_only_blocking_checks_of_the_export_can_be_accepted():
         to_accept([Finding(name="drift", passed=False, severity="WARN", summary="")])
     with pytest.raises(SteamrecError, match="has_rows cannot be accepted"):
         to_accept([Finding(name="has_rows", passed=False, summary="")])
+
+
+def test_an_accepted_pattern_stays_accepted_while_other_users_go_private(grid, rng):
+    without_shard = grid[grid["user"] % 32 != 3]
+    later = without_shard[~some_users(without_shard, 0.03, rng)]
+    assert blocks(later, grid, accept(without_shard, grid)) == []

@@ -113,3 +113,16 @@ def test_a_baseline_without_rows_or_beside_a_store_is_an_error(rows):
 def test_the_quarantine_cannot_overwrite_the_baseline(tmp_path):
     with pytest.raises(SteamrecError, match="would overwrite"):
         check_source("new.csv", tmp_path / "old.csv", baseline="old.csv", as_json=False)
+
+
+@pytest.mark.parametrize(
+    ("catalog", "cause"),
+    [("appid,name\n", "older than the log"), ("appid,name\n1,Turnip Acres\n2,A,B,C\n", "1 of its 2 rows")],
+    ids=["empty", "malformed"],
+)
+def test_a_catalogue_that_matches_nothing_or_has_lost_rows_fails(catalog, cause, tmp_path):
+    (tmp_path / "games.csv").write_text(catalog)
+    (tmp_path / "log.csv").write_text("user_id,game,hours\n1,Turnip Acres,2\n")
+    [finding] = validate("log.csv", baseline="log.csv", catalog="games.csv").findings["game_catalog"]
+    assert finding.status == "failed"
+    assert cause in finding.cause

@@ -4,9 +4,6 @@ from pydantic import BaseModel, Field
 
 DEFAULT_LOST_SHARE = 0.015
 DEFAULT_FALLEN_SHARE = 0.005
-PRIVATE_SHARE = 0.08
-HIDING_SHARE = 0.04
-"""The anchor, an older log than the baseline, is replaced once it is this many versions old."""
 
 
 class ExportLimits(BaseModel):
@@ -28,6 +25,12 @@ class ExportLimits(BaseModel):
         le=1,
         description="Share of owned games that may go between two logs for no ordinary reason.",
     )
+    max_private_share: float = Field(
+        0.08,
+        ge=0,
+        le=1,
+        description="Share of the active users that may leave at once, if they are scattered.",
+    )
     max_title_loss: float = Field(
         0.25, ge=0, le=1, description="Share of its owners that a top title may lose beyond the others."
     )
@@ -36,6 +39,12 @@ class ExportLimits(BaseModel):
         ge=0,
         le=1,
         description="Share of plays, or of all hours, by which hours may fall.",
+    )
+    max_hiding_share: float = Field(
+        0.04,
+        ge=0,
+        le=1,
+        description="Share of the players that may hide their playtime at once, if scattered.",
     )
     max_hours_growth: float = Field(
         1.8, ge=1, description="Factor by which the hours of the median play may grow."
@@ -65,18 +74,22 @@ class ExportLimits(BaseModel):
     )
 
     @property
-    def max_private_share(self) -> float:
-        """Of the active users, those who may leave if they are scattered. A lowered limit holds here too."""
+    def private_limit(self) -> float:
+        """Whoever has tightened or loosened the limit on all losses means it for lost users too."""
         if self.max_lost_share < DEFAULT_LOST_SHARE:
-            return self.max_lost_share
-        return max(self.max_lost_share, PRIVATE_SHARE)
+            return min(self.max_lost_share, self.max_private_share)
+        if self.max_lost_share > DEFAULT_LOST_SHARE:
+            return max(self.max_lost_share, self.max_private_share)
+        return self.max_private_share
 
     @property
-    def max_hiding_share(self) -> float:
-        """The same for players who hide their playtime."""
+    def hiding_limit(self) -> float:
+        """The same for fallen hours and hidden playtime."""
         if self.max_fallen_share < DEFAULT_FALLEN_SHARE:
-            return self.max_fallen_share
-        return max(self.max_fallen_share, HIDING_SHARE)
+            return min(self.max_fallen_share, self.max_hiding_share)
+        if self.max_fallen_share > DEFAULT_FALLEN_SHARE:
+            return max(self.max_fallen_share, self.max_hiding_share)
+        return self.max_hiding_share
 
     def covers_lost(self, share: float) -> bool:
         """A loss that follows a pattern blocks at any size, unless the limit was raised to cover it."""

@@ -103,3 +103,12 @@ def test_round_amounts_of_play_in_every_game_pass(grid, rng):
 def test_identical_accounts_may_play_on_identically(grid):
     log = add(grid, np.arange(50), "F", 10)
     assert failed(with_hours(log, log["game"] == "F", 25), log) == {}
+
+
+def test_one_long_play_for_every_user_blocks(pairs):
+    finding = only_block(add(pairs, pairs["user"].unique(), "Joined In", 500), pairs)
+    assert (finding.name, finding.examples) == ("precise_hours", ["Joined In: 1,200 plays"])
+
+
+def test_a_small_ratio_on_every_play_warns(pairs):
+    assert failed(with_hours(pairs, True, pairs["hours"] * 1.2), pairs) == {"modest_hours": "WARN"}

@@ -156,3 +156,26 @@ def test_small_losses_that_add_up_are_warned_about(pairs, lose, rng):
     history = replace(as_history(last), anchor=anchor)
     assert [(each.name, each.severity) for each in alarms(log, history)] == [("no_gradual_loss", "WARN")]
     assert alarms(last, history) == []
+
+
+def test_a_renamed_title_may_draw_new_owners(grid):
+    before = grid[(grid["game"] != "A") | (grid["user"] < 1200)]
+    assert failed(grid.assign(game=grid["game"].replace("A", "A 2")), before).keys() <= {"drift"}
+
+
+def test_a_free_weekend_may_have_many_titles_and_a_few_heavy_players(pairs, rng):
+    during = pairs
+    for title in range(14):
+        takers = pairs.loc[some_users(pairs, 0.1, rng), "user"].unique()
+        during = add(during, takers, f"Free {title}", rng.lognormal(1.8, 1.3, len(takers)).clip(0.1, 96))
+    assert "ERROR" not in failed(pairs, during).values()
+
+
+def test_users_who_went_with_their_only_game_are_not_taken_for_a_truncation(real):
+    assert only_block(real[real["game"] != "Dota 2"], real).name == "titles_kept"
+
+
+def test_a_few_large_accounts_at_the_end_of_the_file_are_a_truncation(grid):
+    log = add(grid, np.repeat([1, 50_000, 7_000], 40), [f"Game {number}" for number in range(120)], 5)
+    log = add(log, 1500, [f"Game {number}" for number in range(120)], 5)
+    assert "the last 3 or more" in only_block(without_users(log, [1, 50_000, 7_000]), log).cause

@@ -6,7 +6,14 @@ import pandas as pd
 from steamrec_dagster.validation.export.diagnoses import hours as diagnose
 from steamrec_dagster.validation.export.limits import ExportLimits
 from steamrec_dagster.validation.export.measures.comparison import Comparison
-from steamrec_dagster.validation.export.measures.inflation import HIT_TITLES, SETTLED_HOURS, measure_inflation
+from steamrec_dagster.validation.export.measures.inflation import (
+    HIT_TITLES,
+    NEARLY_ALL,
+    RATIO_TOLERANCE,
+    SETTLED_HOURS,
+    measure_inflation,
+)
+from steamrec_dagster.validation.export.measures.new_rows import equal_first_plays
 from steamrec_dagster.validation.export.measures.patterns import find_pattern
 from steamrec_dagster.validation.export.measures.statistics import (
     MIN_GROUP_SIZE,
@@ -18,6 +25,7 @@ from steamrec_dagster.validation.export.measures.statistics import (
 from steamrec_dagster.validation.finding import Finding, verdict
 from steamrec_dagster.validation.registry import NothingToMeasure, register_check
 
+NOTABLE_RATIO = 1.05
 MAX_PILE_UP = 0.2
 MIN_PLAYS_FOR_PILE_UP = 100
 
@@ -39,7 +47,7 @@ def hours_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
 
     players = old.per_user(plays) > 0
     hiding = share(losses.hiding_users, players)
-    hiding_limit = widened(limits.max_hiding_share, players.sum())
+    hiding_limit = widened(limits.hiding_limit, players.sum())
     pattern = None if limits.covers_fallen(hiding) else find_pattern(old, losses.hiding_users, players)
 
     summary = (
@@ -79,7 +87,12 @@ def modest_hours(comparison: Comparison, limits: ExportLimits) -> Finding:
         f"as did {worst.whole_titles:,} whole titles (limit 0)."
     )
     blocks = bool(excessive) or growth > growth_limit
-    finding = verdict(summary, growth, growth_limit, blocks=blocks, figures={"leap_share": worst.share})
+    # A ratio that is too small to harm the lists is still no play, if nearly all plays have it.
+    is_uniform = share(np.isclose(ratios, growth, rtol=RATIO_TOLERANCE / 2)) > NEARLY_ALL
+    warns = is_uniform and growth > NOTABLE_RATIO * comparison.aging
+    finding = verdict(
+        summary, growth, growth_limit, blocks=blocks, warns=warns, figures={"leap_share": worst.share}
+    )
     if finding.passed:
         return finding
     if excessive:
@@ -88,13 +101,22 @@ def modest_hours(comparison: Comparison, limits: ExportLimits) -> Finding:
 
 
 @register_check
-def precise_hours(comparison: Comparison) -> Finding:
+def precise_hours(comparison: Comparison, limits: ExportLimits) -> Finding:
     """The plays of known games have not piled up on whole hours, or on any one value."""
     comparison.require_hours()
     before = comparison.old.hours[comparison.kept & comparison.old.played]
     after = comparison.hours_now[comparison.hours_now > 0]
     if min(len(before), len(after)) < MIN_PLAYS_FOR_PILE_UP:
         raise NothingToMeasure(f"The two logs share fewer than {MIN_PLAYS_FOR_PILE_UP} plays.")
+
+    filled = equal_first_plays(comparison)
+    filled_share = len(filled) / len(before)
+    if filled_share > (limit := widened(limits.max_leap_share, len(before))):
+        summary = (
+            f"{len(filled):,} long plays are new and equally long, which is {filled_share:.1%} of the known "
+            f"plays (limit {limit:.1%})."
+        )
+        return diagnose.filled_hours(verdict(summary, filled_share, limit, blocks=True), comparison, filled)
 
     rises = _shares_by_value(after).sub(_shares_by_value(before), fill_value=0)
     on_whole_hours = share(after % 1 == 0) - share(before % 1 == 0)

@@ -1,5 +1,7 @@
 """Users, titles and libraries go away only as they do in ordinary life."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from steamrec_dagster.validation.export.diagnoses import losses as diagnose
@@ -43,23 +45,31 @@ def users_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
     active = losses.active_users
     left = losses.left_users & active
     value = share(left, active)
-    limit = widened(limits.max_private_share, active.sum())
+    limit = widened(limits.private_limit, active.sum())
     gone = share(losses.left_users | losses.private_users)
-    pattern = None
-    if not limits.covers_lost(share(losses.left_users)):
-        pattern = diagnose.REKEYED if _were_rekeyed(comparison) else find_pattern(old, left, active)
-
-    too_many = value > limit or gone > widened(max(MAX_PURGED_SHARE, limit), len(active))
-    torn_off = comparison.notes.torn and old.library_sizes[losses.left_users].sum() > TOLERATED_COUNT
-    blocks = too_many or torn_off or pattern is not None
-    notable = widened(NOTABLE_PART_OF_LIMIT * limits.max_private_share, active.sum())
-    warns = value > notable or gone > widened(NOTABLE_PURGE, len(active))
     summary = (
         f"{losses.gone_users.sum():,} of {len(active):,} users are gone, among them {value:.1%} of the "
         f"active ones (limit {limit:.1%}, if they are scattered)."
     )
-    finding = verdict(summary, value, limit, blocks=blocks, warns=warns)
-    return finding if finding.passed else diagnose.lost_users(finding, comparison, pattern)
+    covered = limits.covers_lost(share(losses.left_users))
+    rekeyed = not covered and _were_rekeyed(comparison)
+    pattern = None if covered else find_pattern(old, left, active)
+    too_many = value > limit or gone > widened(max(MAX_PURGED_SHARE, limit), len(active))
+    torn_off = comparison.notes.torn and old.library_sizes[losses.left_users].sum() > TOLERATED_COUNT
+    notable = widened(NOTABLE_PART_OF_LIMIT * limits.private_limit, active.sum())
+    warns = value > notable or gone > widened(NOTABLE_PURGE, len(active))
+    finding = verdict(summary, value, limit, blocks=too_many or torn_off or rekeyed or pattern, warns=warns)
+    if finding.passed:
+        return finding
+
+    finding = diagnose.lost_users(finding, comparison, pattern, rekeyed=rekeyed)
+    in_pattern = len(pattern.users) / active.sum() if pattern else 0
+    if pattern and value - in_pattern <= limit:
+        # The others left as users do, so the pattern alone is the change that a person may accept.
+        return replace(
+            finding, value=float(in_pattern), limit=0.0, signature=comparison.signature(pattern.users)
+        )
+    return finding
 
 
 @register_check
@@ -168,7 +178,7 @@ def _doubtful_trials(comparison: Comparison) -> Mask:
     undated = comparison.losses.trials & old.first_seen.isna().to_numpy()
     counts = old.per_title(undated)
     mostly_unplayed = old.per_title(undated & old.played) < counts / 2
-    played_for_long = old.per_title(undated & (old.hours > WEEKEND_HOURS)) > 0
+    played_for_long = old.per_title(undated & (old.hours > WEEKEND_HOURS / 2)) > 0
     return np.asarray((counts > NOTABLE_OWNERS) & (mostly_unplayed | played_for_long))
 
 

@@ -53,8 +53,7 @@ def merged_accounts(finding: Finding, log: Snapshot, signs: dict[str, Mask]) -> 
     return replace(
         finding,
         cause=f"{sign}: rows have lost their user id, and were filed under one.",
-        advice="Restore the ids of these rows, or leave the account out. If it is one person's, run "
-        "`steamrec accept`.",
+        advice="Restore the ids of these rows. If the account is one person's, run `steamrec accept`.",
         user_examples=[
             f"user {log.user_ids[user]}, who owns {log.library_sizes[user]:,}"
             for user in largest(log.library_sizes * merged)

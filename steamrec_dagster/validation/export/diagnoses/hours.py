@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from steamrec_dagster.validation.export.measures.comparison import ROUNDING, Comparison
+from steamrec_dagster.validation.export.measures.patterns import Pattern
 from steamrec_dagster.validation.export.measures.statistics import MOST, Mask, largest, share
 from steamrec_dagster.validation.finding import Finding
 
@@ -23,7 +24,9 @@ def fallen_hours(finding: Finding, comparison: Comparison) -> Finding:
     fell = comparison.losses.fell
     before = comparison.old.hours[fell]
     after = comparison.hours_now[fell]
-    ratio = np.median(after / before)
+    # Rounding spoils the ratio of a play that has become very short.
+    ratios = (after / before)[after >= min(1, after.max())]
+    ratio = np.median(ratios)
     rose = comparison.hours_now > comparison.old.hours + ROUNDING
     if share((before - after <= 1) & (after % 1 == 0) & (after > 0)) > MOST:
         cause = "The hours were rounded to whole numbers."
@@ -31,7 +34,7 @@ def fallen_hours(finding: Finding, comparison: Comparison) -> Finding:
         cause = "These games now show no play: the plays are missing, or the hours were zeroed."
     elif share(after == np.median(after)) > MOST:
         cause = f"The hours were capped at, or reset to, {np.median(after):,g}."
-    elif ratio and share(np.isclose(after / before, ratio, rtol=SAME_RATIO_WITHIN)) > 1 / 2:
+    elif ratio and share(np.isclose(ratios, ratio, rtol=SAME_RATIO_WITHIN)) > MOST:
         cause = f"The hours were divided by about {1 / ratio:,.3g}: their unit has changed."
     elif rose.sum() > fell.sum() / 2:
         cause = "As many rose as fell: the hours were shuffled against the rows, or are for a recent period."
@@ -40,8 +43,12 @@ def fallen_hours(finding: Finding, comparison: Comparison) -> Finding:
     return _with_cause(finding, comparison, fell, cause)
 
 
-def hidden_hours(finding: Finding, comparison: Comparison, pattern: str | None) -> Finding:
-    who = f"They include {pattern}" if pattern else "They are too many to have hidden their playtime"
+def hidden_hours(finding: Finding, comparison: Comparison, pattern: Pattern | None) -> Finding:
+    who = (
+        f"They include {pattern.description}"
+        if pattern
+        else "They are too many to have hidden their playtime"
+    )
     cause = f"{who}, so their plays are missing or their hours were zeroed."
     pairs = comparison.fell & comparison.losses.hiding_users[comparison.old.user]
     return _with_cause(finding, comparison, pairs, cause)
@@ -74,6 +81,18 @@ def piled_hours(finding: Finding, comparison: Comparison, one_value: float | Non
     else:
         cause = f"One value, {one_value:,g}, was filled in for the hours."
     return _with_cause(finding, comparison, piled & (hours > 0), cause)
+
+
+def filled_hours(finding: Finding, comparison: Comparison, pairs: np.ndarray) -> Finding:
+    new = comparison.new
+    counts = np.bincount(new.game[pairs])
+    return replace(
+        finding,
+        cause=f"They all have {new.hours[pairs[0]]:,g} hours: a default or a bad join has filled that in.",
+        advice="Export the real hours of these games, or only their purchases.",
+        examples=[f"{new.titles[title]}: {counts[title]:,} plays" for title in largest(counts)],
+        signature=comparison.signature(new.user_ids[new.user[pairs]].unique()),
+    )
 
 
 def name_ratio(ratio: float, tolerance: float) -> str:

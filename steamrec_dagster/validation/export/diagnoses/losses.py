@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from steamrec_dagster.validation.export.measures.comparison import Comparison
+from steamrec_dagster.validation.export.measures.patterns import Pattern
 from steamrec_dagster.validation.export.measures.statistics import (
     EXAMPLES,
     MOST,
@@ -15,20 +16,21 @@ from steamrec_dagster.validation.export.measures.statistics import (
 )
 from steamrec_dagster.validation.finding import Finding
 
-REKEYED = "back under other ids"
 _PURCHASES_MISSING = "Hardly any of what is gone had been played: the purchases are missing."
 _TORN = "A file is truncated or has a hole, so no loss is excused."
 _EXPORT_AGAIN = "Export again, and see that every part is there and whole."
 _NOTHING_TO_DO = "If that is what happened, there is nothing to do."
 
 
-def lost_users(finding: Finding, comparison: Comparison, pattern: str | None) -> Finding:
+def lost_users(
+    finding: Finding, comparison: Comparison, pattern: Pattern | None, *, rekeyed: bool
+) -> Finding:
     old, losses = comparison.old, comparison.losses
     gone = losses.gone_users
     advice = _EXPORT_AGAIN
     if comparison.notes.torn:
         cause = _TORN
-    elif pattern == REKEYED:
+    elif rekeyed:
         cause = "Their libraries are back under other ids: the user ids were re-keyed or reformatted."
         advice = "Export with the same ids as before, as text."
     elif share(losses.private_users, gone) > 1 / 2:
@@ -46,7 +48,8 @@ def lost_users(finding: Finding, comparison: Comparison, pattern: str | None) ->
     elif _never_played(comparison, ~comparison.stayed):
         cause = _PURCHASES_MISSING
     elif pattern:
-        cause = f"The missing users include {pattern}: the export is truncated, or a part of it is missing."
+        cause = f"The missing users include {pattern.description}: "
+        cause += "the export is truncated, or a part of it is missing."
     else:
         cause = "The export is truncated or filtered, or one of its files is missing."
     return replace(

@@ -15,7 +15,7 @@ from steamrec_dagster.validation.registry import NothingToMeasure
 
 ROUNDING = 0.051
 """Whole minutes that are saved again as tenths of an hour move by this much."""
-SKETCH_BUCKETS = 64
+SKETCH_BUCKETS = 256
 UNDATED_SESSIONS_AGING = 30
 """Sessions without dates may be a month's after a day's."""
 

@@ -23,9 +23,12 @@ if TYPE_CHECKING:
 
 REFUND_HOURS = 2
 """Steam refunds a game that was played for less."""
-WEEKEND_HOURS = 48
+WEEKEND_HOURS = 100
+"""From Thursday to Monday, without sleep."""
 MAX_LONG_TRIAL_SHARE = 0.01
-MAX_TRIAL_TITLES = 10
+MAX_LONG_VANISHED_SHARE = 0.0025
+"""A title that has lost every owner is given less benefit of the doubt."""
+MAX_TRIAL_TITLES = 30
 DORMANT_HOURS = 10
 NEW_FOR = pd.Timedelta(days=30)
 NEW_FOR_EXPORTS = 7
@@ -45,12 +48,13 @@ class Losses:
         quarantined = _quarantined(comparison, missing | comparison.fell)
         missing &= ~quarantined
 
+        vanished = comparison.title_now < 0
         lost = missing & comparison.stayed
         self.singled_out: Mask = self._singled_out(
             lost, comparison.stayed, self._usual_rate(lost, comparison.stayed)
         )
         """Titles that lost far more of their owners than the others did."""
-        self.trial_titles: Mask = self._trials(lost, self.singled_out, comparison.title_now < 0)
+        self.trial_titles: Mask = self._trials(lost, self.singled_out, vanished)
         """Titles whose lost owners had barely played them, as after a free weekend or a wave of refunds."""
         self.trials: Mask = lost & self.trial_titles[old.game]
         self.lost: Mask = lost & ~self.trials
@@ -59,7 +63,8 @@ class Losses:
         if not old.has_hours:
             self.refundable &= old.first_seen.notna().to_numpy()
 
-        missing &= ~self._visits(missing)
+        # Whoever owned only titles that the remaining users have lost too went with those titles.
+        missing &= ~(vanished & self.singled_out)[old.game] & ~self._visits(missing)
         self.left_users: Mask = self.gone_users & (old.per_user(missing) > 0)
         """Users who are gone for none of the reasons above."""
         self.active_users: Mask = ~_dormant(old) & (self.left_users | ~self.gone_users)
@@ -78,7 +83,9 @@ class Losses:
         is_only_game = (old.library_sizes == 1)[old.user]
         gone = missing & is_only_game
         usual_rate = max(self._usual_rate(gone, is_only_game), share(self.gone_users[old.library_sizes > 1]))
-        titles = self._trials(gone, self._singled_out(gone, is_only_game, usual_rate))
+        titles = self._trials(
+            gone, self._singled_out(gone, is_only_game, usual_rate), np.zeros(len(old.titles), bool)
+        )
         return np.asarray(gone & titles[old.game])
 
     def _usual_rate(self, lost: Mask, among: Mask) -> float:
@@ -95,14 +102,15 @@ class Losses:
         singled_out[candidates] = counts[candidates] > most_by_chance(owners[candidates], usual_rate)
         return singled_out
 
-    def _trials(self, lost: Mask, singled_out: Mask, vanished: Mask | None = None) -> Mask:
+    def _trials(self, lost: Mask, singled_out: Mask, vanished: Mask) -> Mask:
         old = self._old
         counts = old.per_title(lost)
         no_trial = self._established | (old.hours > WEEKEND_HOURS)
-        if not old.has_hours and vanished is not None:
+        if not old.has_hours:
             # With neither hours nor dates to go by, it is the paying owners who stay that mark a trial.
             no_trial |= old.first_seen.isna().to_numpy() & vanished[old.game]
-        barely_played = old.per_title(lost & no_trial) <= np.ceil(MAX_LONG_TRIAL_SHARE * counts)
+        allowed = np.where(vanished, MAX_LONG_VANISHED_SHARE, MAX_LONG_TRIAL_SHARE)
+        barely_played = old.per_title(lost & no_trial) <= np.ceil(allowed * counts)
         trials = np.zeros(len(counts), bool)
         trials[largest(counts * (singled_out & barely_played), MAX_TRIAL_TITLES)] = True
         return trials

@@ -7,7 +7,7 @@ import numpy as np
 from steamrec_dagster.sources.values import NO_VALUE
 from steamrec_dagster.titles import APP_PREFIX, match_key
 from steamrec_dagster.validation.export.measures.comparison import Comparison
-from steamrec_dagster.validation.export.measures.inflation import HIT_TITLES
+from steamrec_dagster.validation.export.measures.inflation import HIT_TITLES, MIN_SCATTERED_STEP
 from steamrec_dagster.validation.export.measures.statistics import (
     MIN_GROUP_SIZE,
     Mask,
@@ -36,6 +36,19 @@ def hours_against_usual(comparison: Comparison, added: Mask) -> tuple[np.ndarray
     plays = added & new.played & (usual > 0)[new.game]
     pairs = np.flatnonzero(without_largest_groups(plays, new.game, HIT_TITLES))
     return pairs, new.hours[pairs] / usual[new.game[pairs]]
+
+
+def equal_first_plays(comparison: Comparison) -> np.ndarray:
+    """The new pairs in which known users have started a long play, if most of those have one length."""
+    new = comparison.new
+    started = comparison.gained.copy()
+    started[comparison.kept_at] = ~comparison.old.played[comparison.kept]
+    pairs = np.flatnonzero(started & (new.hours >= MIN_SCATTERED_STEP))
+    if not len(pairs):
+        return pairs
+    # A value that most of them share is their median.
+    equal = new.hours[pairs] == np.median(new.hours[pairs])
+    return pairs[equal] if share(equal) > 1 / 2 else pairs[:0]
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ among users picked at random, multiplied by the number of places where it looked
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,33 +15,28 @@ from steamrec_dagster.validation.export.measures.snapshot import Snapshot
 from steamrec_dagster.validation.export.measures.statistics import TOLERATED_COUNT, Mask, share
 
 SIGNIFICANCE = 1e-6
-MIN_LARGEST_LIBRARIES = 3
+MIN_AT_AN_END = 3
+"""Fewer users make a pattern where there is only one place to look, such as the end of the file."""
+MIN_TAIL_SHARE = 0.01
 SHARD_COUNTS = (*range(2, 65), 100, 128, 256)
 
 
-def find_pattern(log: Snapshot, affected: Mask, among: Mask) -> str | None:
-    """Words for the pattern that the `affected` users follow `among` a set of users, if there is one."""
-    hit = affected[among]
-    if hit.sum() < MIN_LARGEST_LIBRARIES or hit.all():
-        return None
-    ids = log.user_ids[among]
-    if count := _largest_libraries(hit, log.library_sizes[among]):
-        return f"the {count:,} with the largest libraries"
-    if hit.sum() <= TOLERATED_COUNT:
-        return None
+@dataclass(frozen=True)
+class Pattern:
+    description: str
+    users: np.ndarray
+    """The positions of the users who form it."""
 
-    lengths = ids.str.len().to_numpy()
-    by_id = ids.argsort()
-    by_id = by_id[np.argsort(lengths[by_id], kind="stable")]  # 9 comes before 10.
-    if count := _longest_run(hit[by_id]):
-        return f"a block of {count:,} or more neighbouring ids"
-    if log.user_order is not None:
-        by_file = ids.get_indexer(pd.Index(log.user_order, dtype="str"))
-        if count := _longest_run(hit[by_file[by_file >= 0]]):
-            return f"a block of {count:,} or more neighbours in the earlier file"
-    for kind, groups in _id_groups(ids):
-        if _whole_group(hit, groups):
-            return f"all those with one {kind}"
+
+def find_pattern(log: Snapshot, affected: Mask, among: Mask) -> Pattern | None:
+    """The first pattern that the `affected` users form `among` a set of users, if there is one."""
+    hit = affected[among]
+    if hit.sum() < MIN_AT_AN_END or hit.all():
+        return None
+    for description, members, places in _candidates(log, hit, among):
+        fewest = MIN_AT_AN_END if places == 1 else TOLERATED_COUNT + 1
+        if len(members) >= fewest and places * share(hit) ** len(members) < SIGNIFICANCE:
+            return Pattern(description.format(len(members)), np.flatnonzero(among)[members])
     return None
 
 
@@ -51,34 +47,49 @@ def cut_to_one_size(comparison: Comparison, lost: Mask) -> bool:
     sizes = comparison.new.library_sizes[comparison.user_now]
     shrunk = stayed & (sizes < old.library_sizes) & (old.per_user(lost) > 0)
     at_largest = shrunk & (sizes == sizes[stayed].max(initial=0))
-    return bool(at_largest.sum() >= MIN_LARGEST_LIBRARIES and share(at_largest, shrunk) > 1 / 2)
+    return bool(at_largest.sum() >= MIN_AT_AN_END and share(at_largest, shrunk) > 1 / 2)
 
 
-def _is_significant(hit: Mask, count: int, places: int) -> bool:
-    return places * share(hit) ** count < SIGNIFICANCE
+def _candidates(log: Snapshot, hit: Mask, among: Mask) -> Iterator[tuple[str, np.ndarray, int]]:
+    """Sets of users who were all hit, each with its description and the number of places searched for it."""
+    ids = log.user_ids[among]
+    sizes = log.library_sizes[among]
+    yield "the {:,} with the largest libraries", np.flatnonzero(sizes > sizes[~hit].max()), 1
 
+    by_id = ids.argsort()
+    by_id = by_id[np.argsort(ids.str.len().to_numpy()[by_id], kind="stable")]  # 9 comes before 10.
+    yield "a block of {:,} or more neighbouring ids", _longest_run(hit, by_id), len(hit)
 
-def _largest_libraries(hit: Mask, sizes: np.ndarray) -> int:
-    count = int((sizes > sizes[~hit].max()).sum())
-    return count if count >= MIN_LARGEST_LIBRARIES and _is_significant(hit, count, places=1) else 0
+    if log.user_order is not None:
+        by_file = ids.get_indexer(pd.Index(log.user_order, dtype="str"))
+        by_file = by_file[by_file >= 0]
+        yield "a block of {:,} or more neighbours in the earlier file", _longest_run(hit, by_file), len(hit)
+        last = by_file[len(by_file) - np.argmin(hit[by_file][::-1]) :]
+        if share(sizes[last], log.library_sizes) > MIN_TAIL_SHARE:
+            yield "the last {:,} or more of the earlier file", last, 1
 
-
-def _longest_run(hit: Mask) -> int:
-    edges = np.flatnonzero(np.diff(hit, prepend=False, append=False))
-    length = int((edges[1::2] - edges[::2]).max(initial=0))
-    return length if length > TOLERATED_COUNT and _is_significant(hit, length, places=len(hit)) else 0
-
-
-def _whole_group(hit: Mask, groups: np.ndarray) -> bool:
-    sizes = np.bincount(groups)
-    size = int(sizes[np.bincount(groups[hit], minlength=len(sizes)) == sizes].max(initial=0))
-    return size > TOLERATED_COUNT and _is_significant(hit, size, places=len(sizes) * len(SHARD_COUNTS))
-
-
-def _id_groups(ids: pd.Index) -> Iterator[tuple[str, np.ndarray]]:
-    """The ways in which exports are commonly sharded, each as a group number for every id."""
-    yield "last character of the id", ids.str[-1].factorize()[0]
+    places = sum(SHARD_COUNTS)
+    yield "all whose id ends in one character", _whole_group(hit, ids.str[-1].factorize()[0]), places
     if ids.str.fullmatch("[0-9]{1,18}").all():
         numbers = ids.astype("int64").to_numpy()
         for shards in SHARD_COUNTS:
-            yield f"remainder of the id over {shards}", numbers % shards
+            yield (
+                f"all with one remainder of the id over {shards}",
+                _whole_group(hit, numbers % shards),
+                places,
+            )
+
+
+def _longest_run(hit: Mask, order: np.ndarray) -> np.ndarray:
+    starts, ends = np.flatnonzero(np.diff(hit[order], prepend=False, append=False)).reshape(-1, 2).T
+    if not len(starts):
+        return starts
+    longest = np.argmax(ends - starts)
+    return order[starts[longest] : ends[longest]]
+
+
+def _whole_group(hit: Mask, groups: np.ndarray) -> np.ndarray:
+    """The members of the largest group in which everybody was hit."""
+    sizes = np.bincount(groups)
+    whole = sizes * (np.bincount(groups[hit], minlength=len(sizes)) == sizes)
+    return np.flatnonzero(groups == whole.argmax()) if whole.any() else np.empty(0, int)

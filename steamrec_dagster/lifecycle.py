@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from steamrec_dagster.alerts.message import queue_run_alert, what_is_live
@@ -19,7 +19,7 @@ from steamrec_dagster.settings import Settings, reveal
 from steamrec_dagster.sources.locations import is_url, redact_quoted
 from steamrec_dagster.store import files, outputs, runs, source, versions
 from steamrec_dagster.store.cache_key import cache_key
-from steamrec_dagster.store.erased import drop_erased
+from steamrec_dagster.store.erased import drop_erased, parse_cache
 from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.root import Store, now, open_store
 from steamrec_dagster.store.runs import Outcome, RunRecord
@@ -62,9 +62,11 @@ class Run:
         listing = None
         if self.automatic and (names := source.wait_until_settled(log, catalog, self.settings).fingerprint):
             listing = cache_key(names, self.settings)
-        raw = read_events(log, catalog, self.settings)
+        hours = source.remembered_hours(self.store)
+        raw = read_events(log, catalog, self.settings, hours, parse_cache(self.store))
 
         origin = source.origin_of(raw, log, catalog)
+        origin = replace(origin, hours=origin.hours or hours)
         source.refuse_the_sample(self.store, origin)
         self.record.origin = origin
         self.record.cache_key = cache_key(raw.fingerprint, self.settings)

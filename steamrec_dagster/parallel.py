@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from steamrec_dagster import machine
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.plugins import load_plugins, loaded_plugins
-from steamrec_dagster.sources.locations import redact
+from steamrec_dagster.sources.locations import public_url
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -81,7 +81,7 @@ def cluster(address: str | None) -> Iterator[None]:
         client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise SteamrecError(
-            f"No Dask scheduler answers at {redact(address)}. Start it, or unset STEAMREC_CLUSTER."
+            f"No Dask scheduler answers at {public_url(address)}. Start it, or unset STEAMREC_CLUSTER."
         ) from error
     with client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")  # A model has to get there somehow.
@@ -139,7 +139,7 @@ def _require_workers(client: Any, seconds: float) -> None:
     try:
         client.wait_for_workers(1, timeout=seconds)
     except TimeoutError as error:
-        address = redact(client.scheduler.address)
+        address = public_url(client.scheduler.address)
         raise SteamrecError(f"The Dask scheduler at {address} has no workers.") from error
 
 

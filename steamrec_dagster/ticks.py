@@ -105,7 +105,8 @@ def _is_recent(moment: datetime | None) -> bool:
 
 def _quick_fingerprint(store: Store, settings: Settings) -> str:
     """Empty if the source is large, slow or broken. The run will report what is wrong with it."""
-    limits = settings.model_copy(update={"max_file_mb": min(settings.max_file_mb, LARGEST_FILE_MB)})
+    largest = min(settings.max_file_mb, LARGEST_FILE_MB)
+    limits = settings.model_copy(update={"max_file_mb": largest, "max_download_seconds": PATIENCE_SECONDS})
     try:
         return _within_patience(lambda: state_by_content(*store.sources(settings), limits)).fingerprint
     except (SteamrecError, OSError):

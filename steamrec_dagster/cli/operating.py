@@ -8,15 +8,12 @@ from pydantic import SecretStr
 
 from steamrec_dagster.alerts.watch import recover
 from steamrec_dagster.cli import screen
-from steamrec_dagster.cli.status import describe, loose_ends, show_status
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings, load_settings
-from steamrec_dagster.sources.locations import redact
+from steamrec_dagster.sources.locations import public_url
 from steamrec_dagster.store import files, publishing, repair, runs, versions, weights
 from steamrec_dagster.store.acceptance import accept
 from steamrec_dagster.store.root import Store, open_store
-
-__all__ = ["describe", "loose_ends", "show_status"]
 
 LOCATIONS = ("source", "catalog", "store", "cluster")
 """The secret settings that can be shown once their credentials are removed."""
@@ -89,7 +86,7 @@ def show_settings() -> None:
     for name, field in sorted(Settings.model_fields.items()):
         value = getattr(settings, name)
         if isinstance(value, SecretStr) and name in LOCATIONS:
-            value = redact(value.get_secret_value())
+            value = public_url(value.get_secret_value())
         screen.say(f"STEAMREC_{name.upper()}={'' if value is None else value}", "bold")
         screen.say(f"  {field.description}")
 

@@ -76,31 +76,33 @@ def drop_erased(store: Store, raw: "RawEvents") -> "RawEvents":
     erased = read(store)
     if not erased.hashes:
         return raw
-    users = [user for user in raw.rows["user_id"].cat.categories.tolist() if user in erased]
+    named = {*raw.rows["user_id"].cat.categories, *raw.quarantined_users["user_id"].unique()}
+    users = [user for user in named if user in erased]
     rows = without_users(raw.rows, users)
-    dropped = len(raw.rows) - len(rows)
+    of_others = ~raw.quarantined_users["user_id"].isin(users).to_numpy()
+    rejected = raw.rejected[of_others].reset_index(drop=True)
+    dropped = len(raw.rows) + len(raw.rejected) - len(rows) - len(rejected)
 
     def hidden(text: str) -> str:
         return PLACEHOLDER if erased.appears_in(text) else text
 
-    # A bad row may have no readable id, so it stays in the count and loses only its text.
-    rejected = raw.rejected.assign(
-        text=raw.rejected["text"].map(hidden).astype("str"),
-        file=raw.rejected["file"].map(hidden).astype("str").astype("category"),
-    )
-    notes = list(raw.notes)
-    if dropped:
-        notes.append(
-            f"Rows of erased users, dropped: {dropped:,}. Erased users in the export: {len(users):,}."
-        )
+    def hidden_names(names: list[str]) -> list[str]:
+        return [hidden(name) for name in names] if raw.named_for_users else names
+
+    # A row that is too broken to have an id may still hold one. It stays in the count, without its text.
+    rejected["text"] = rejected["text"].map(hidden).astype("str")
+    rejected["file"] = rejected["file"].cat.remove_unused_categories()
+    count = f"Rows of erased users, dropped: {dropped:,}. Erased users in the export: {len(users):,}."
     return replace(
         raw,
         rows=rows,
         rejected=rejected,
+        quarantined_users=without_users(raw.quarantined_users, users),
+        private_users=[user for user in raw.private_users if user not in erased],
         records=raw.records - dropped,
-        files=[hidden(name) for name in raw.files],
-        torn=[hidden(name) for name in raw.torn],
-        notes=notes,
+        files=hidden_names(raw.files),
+        torn=hidden_names(raw.torn),
+        notes=[*raw.notes, count] if dropped else raw.notes,
     )
 
 

@@ -1,6 +1,7 @@
 """Which log a stored thing was made from."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -13,3 +14,5 @@ class Origin:
     """Whether the log is the bundled sample."""
     catalog: str | None = None
     """Where the catalogue was read, without credentials."""
+    hours: Literal["totals", "sessions"] | None = None
+    """What this log, or an earlier one, has shown the source's hours to be."""

@@ -10,7 +10,7 @@ from upath import UPath
 
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings, reveal
-from steamrec_dagster.sources.locations import is_url, redact, redact_quoted
+from steamrec_dagster.sources.locations import is_url, public_url, redact_quoted
 from steamrec_dagster.store import files
 from steamrec_dagster.store.lock import Busy, Lock, lock_for
 from steamrec_dagster.store.state import State
@@ -35,8 +35,8 @@ class Store:
             raise
         except Exception as error:  # Each file system has errors of its own.
             reason = redact_quoted(str(error), location)
-            raise SteamrecError(f"The store {redact(location)} cannot be opened: {reason}") from None
-        self._name = redact(str(self.root))
+            raise SteamrecError(f"The store {public_url(location)} cannot be opened: {reason}") from None
+        self._name = public_url(str(self.root))
         self.lock: Lock = lock_for(self.root)
         if found > FORMAT:
             raise SteamrecError(
@@ -110,7 +110,10 @@ def _root_at(location: str) -> UPath:
         return UPath(Path(folder).expanduser().absolute())
     if not location.startswith("s3://"):
         raise ValueError("only folders and S3 give the atomic writes and the lock that a store needs.")
-    if redact(location) != location:
+    if public_url(location) != location:
         raise ValueError("give credentials as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, not in the URL.")
+    from steamrec_dagster.sources.remote import retry_s3_errors  # Imports s3fs.
+
+    retry_s3_errors()
     # Other processes write here too, so nothing that is cached can be trusted. s3fs retries by itself.
     return UPath(location, use_listings_cache=False, config_kwargs={"retries": {"max_attempts": 1}})

@@ -15,12 +15,20 @@ from steamrec_dagster.store.root import Store, now
 
 if TYPE_CHECKING:
     from steamrec_dagster.data.events import RawEvents
+    from steamrec_dagster.sources.layouts import HoursKind
 
 MAX_WAITS = 60
 
 
 def origin_of(raw: "RawEvents", source: str, catalog: str | None = None) -> Origin:
-    return Origin(portable(source), raw.fingerprint, raw.synthetic, catalog and portable(catalog))
+    catalog = catalog and portable(catalog)
+    return Origin(portable(source), raw.fingerprint, raw.synthetic, catalog, raw.hours_to_remember)
+
+
+def remembered_hours(store: Store) -> "HoursKind | None":
+    """Whether the published logs' hours were totals or sessions, if any of them has shown it."""
+    live = next(versions.history(store), None)
+    return live.origin.hours if live and not live.origin.synthetic else None
 
 
 def is_followed(store: Store, source: str) -> bool:

@@ -66,7 +66,7 @@ def test_later_exports_drop_erased_users_with_a_count_and_do_not_miss_them(log, 
     export = write_log(pd.concat([log, bad_row]), Path("with.csv"))
     checked = validate(export)
     assert checked.passed
-    assert f"dropped: {log['user_id'].isin(users).sum():,}. Erased users in the export: 40" in str(
+    assert f"dropped: {log['user_id'].isin(users).sum() + 1:,}. Erased users in the export: 40" in str(
         checked.notes
     )
     assert materialize(export).success

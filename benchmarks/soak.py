@@ -27,7 +27,7 @@ GOLDEN = Path(__file__).parents[1] / "tests/store/golden/format-1.tar.xz"
 FIRST_USERS = 150
 NEW_USERS = 2  # In each export.
 KEEP = 3
-QUICK_KILLS = 3  # Of each quick kind, in a round.
+QUICK_KILLS = 6  # Of each quick kind, in a round.
 OVERSHOOT = 1.5  # Kills are aimed this far past the commit of a publish, to hit what follows it too.
 FORKS = multiprocessing.get_context("forkserver")
 PRELOAD = ["steamrec_dagster.defs.direct", "steamrec_dagster.store.erasure", "steamrec_dagster.store.migrate"]
@@ -193,7 +193,7 @@ def main() -> None:
         soak.finish_a_run()
         while soak.kills.total() < options.kills:
             for kill in (soak.kill_a_publish, soak.kill_an_erasure, soak.kill_a_migration):
-                for _ in range(QUICK_KILLS):
+                for _ in range(min(QUICK_KILLS, options.kills)):
                     kill()
             soak.kill_a_run()
             soak.finish_a_run()

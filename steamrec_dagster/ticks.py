@@ -4,22 +4,17 @@ It hashes a source that is small and quick to reach. Of any other it starts a ru
 stops there if nothing is new.
 """
 
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TypeVar
 
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings
 from steamrec_dagster.sources.listing import SourceState, state_by_content, state_by_listing
+from steamrec_dagster.sources.remote import within
 from steamrec_dagster.store import runs
 from steamrec_dagster.store.cache_key import cache_key
 from steamrec_dagster.store.root import Store, now
 from steamrec_dagster.store.source import reason_to_skip, seconds_until_settled
-
-Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 10.0  # For each look at the source. Dagster gives a tick 60 seconds.
 LARGEST_FILE_MB = 500.0
@@ -57,7 +52,7 @@ def schedule_tick(store: Store, settings: Settings) -> Skip | Start:
 def sensor_tick(store: Store, settings: Settings, memory: SensorMemory) -> Skip | Start:
     """Reads the files only if their names or times have changed, or are unknown."""
     try:
-        files = _within_patience(lambda: state_by_listing(*store.sources(settings)))
+        files = within(PATIENCE_SECONDS, lambda: state_by_listing(*store.sources(settings)))
     except TimeoutError:
         files = SourceState("", None)
     except SteamrecError as error:
@@ -108,20 +103,8 @@ def _quick_fingerprint(store: Store, settings: Settings) -> str:
     largest = min(settings.max_file_mb, LARGEST_FILE_MB)
     limits = settings.model_copy(update={"max_file_mb": largest, "max_download_seconds": PATIENCE_SECONDS})
     try:
-        return _within_patience(lambda: state_by_content(*store.sources(settings), limits)).fingerprint
+        return within(
+            PATIENCE_SECONDS, lambda: state_by_content(*store.sources(settings), limits)
+        ).fingerprint
     except (SteamrecError, OSError):
         return ""
-
-
-def _within_patience(look: Callable[[], Result]) -> Result:
-    """Raises `TimeoutError`, and leaves the look to end by itself. A pool would wait for it on exit."""
-    future: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(look())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future.result(PATIENCE_SECONDS)

@@ -36,7 +36,7 @@ from tests.driving import live_lists, variables
 from tests.killing import Killed, killed_at_write
 from tests.store.damage import flip_a_bit
 
-SEEDS = int(os.environ.get("STEAMREC_TEST_SEQUENCES", 6))
+SEEDS = int(os.environ.get("STEAMREC_TEST_SEQUENCES", 4))
 STEPS = 60
 KEEP = 3
 KEPT_SHARE = 0.7

@@ -1,6 +1,7 @@
 """`steamrec textbook`: the book's model and why it fails, or what a repair is worth."""
 
 import tempfile
+from dataclasses import replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
@@ -62,7 +63,8 @@ def _show_the_book(store: Store, record: RunRecord) -> None:
     for diagnosis in report.diagnoses:
         screen.say(diagnosis)
         screen.say()
-    screen.findings({"hour_ratings": record.findings["hour_ratings"]})
+    # The check's advice is to run this command.
+    screen.findings({"hour_ratings": [replace(each, advice="") for each in record.findings["hour_ratings"]]})
 
 
 def _show_repairs(store: Store, options: dict[str, str | int]) -> None:

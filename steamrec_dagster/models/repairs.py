@@ -39,7 +39,8 @@ class DotProductNetwork(nn.Module):
         nn.init.normal_(self.game_embedding.weight, std=INITIAL_DEVIATION)
 
     def forward(self, users: torch.Tensor, games: torch.Tensor) -> torch.Tensor:
-        return torch.linalg.vecdot(self.user_embedding(users), self.game_embedding(games))  # type: ignore[no-any-return]
+        products: torch.Tensor = self.user_embedding(users) * self.game_embedding(games)
+        return products.sum(dim=1)
 
 
 NETWORKS = {"concat": TextbookNetwork, "dot": DotProductNetwork}

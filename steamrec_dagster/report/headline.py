@@ -59,13 +59,17 @@ def _state_and_title(
     blocking = [finding for finding in failed if finding.blocks]
     if run.outcome == "blocked" and blocking:
         return "stopped", f"Not published: {_checks(blocking)} blocked the run."
-    if run.outcome in ("blocked", "crashed"):
+    if run.outcome in ("blocked", "crashed", "cancelled"):
         return "stopped", run.verdict
-    if run.outcome != "published":
+    is_dry_run = run.outcome == "partial" and not run.publish
+    if run.outcome != "published" and not is_dry_run:
         return "doubtful", run.verdict
-    if doubt := _gravest_doubt(failed, rows, leaderboard):
-        return "doubtful", f"{run.verdict.removesuffix('.')}, but {doubt}."
-    return "sound", run.verdict
+    doubt = _gravest_doubt(failed, rows, leaderboard)
+    if doubt is None:
+        return "sound", run.verdict
+    if is_dry_run:
+        return "doubtful", f"Not published, as asked. No check would block, but {doubt}."
+    return "doubtful", f"{run.verdict.removesuffix('.')}, but {doubt}."
 
 
 def _gravest_doubt(
@@ -76,13 +80,13 @@ def _gravest_doubt(
     if rows and rows.torn_files:
         return "the export is cut off or has a hole"
     if leaderboard and (ahead := leaderboard.baselines_ahead()):
-        return f"its lists score below {' and '.join(ahead)}"
+        return f"the lists score below {' and '.join(ahead)}"
     if leaderboard and not leaderboard.judged_users:
-        return "the log is too small to judge its lists"
+        return "the log is too small to judge the lists"
     if any(finding.name == "beats_popularity" for finding in failed):
-        return "its lists are not proven to beat popularity"
+        return "the lists are not proven to beat popularity"
     if rows and [finding.name for finding in failed] == ["rows_valid"]:
-        return f"it left out {counted(rows.quarantined, 'bad row')}"
+        return f"the log has {counted(rows.quarantined, 'bad row')}"
     if failed:
         return f"{_checks(failed)} gave a warning"
     return None

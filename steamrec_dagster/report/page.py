@@ -8,35 +8,37 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.report.evidence import Evidence
 from steamrec_dagster.report.headline import headline_of
 from steamrec_dagster.report.rendering import render
-from steamrec_dagster.store import files, runs, versions
+from steamrec_dagster.store import files, runs
 from steamrec_dagster.store.root import Store, now
 from steamrec_dagster.store.runs import RunRecord
 from steamrec_dagster.validation.finding import Finding
 
 LIVE_NOTICE = re.compile(r'<aside id="live".*?</aside>', re.DOTALL)
 """The only part of a page that a later event can make untrue."""
+WITHDRAWN_NOTICE = '<aside id="live" class="withdrawn">'
 
 
 def write_report(store: Store, run: RunRecord) -> None:
     evidence = Evidence(store, run)
     sections, missing = _build_sections(evidence)
-    _write(store, run, _render(store, run, evidence.findings, sections, missing))
+    _write(store, run, _render(run, evidence.findings, sections, missing, _live_notice(store)))
 
 
 def refresh_reports(store: Store) -> None:
-    """After a rollback or an erasure, make every report that is kept say what is live now.
-
-    A page without that notice is from steamrec 0.1, and names users. It is rewritten from the run's record.
-    """
+    """After a rollback or an erasure, make every report that is kept say what is live now."""
+    rolled_back = [each.version for each in store.state().rolled_back]
     for run in runs.recent(store):
         try:
             page = files.read(runs.report_of(store, run)).decode(errors="replace")
         except FileNotFoundError:
             continue
-        if notice := LIVE_NOTICE.search(page):
-            page = page.replace(notice[0], _live_notice(store, run))
-        else:
-            page = _render(store, run, run.findings, sections={}, missing=[])
+        # The store forgets a rollback at the next publish, but the page does not.
+        is_withdrawn = run.version in rolled_back or WITHDRAWN_NOTICE in page
+        notice = _live_notice(store, withdrawn=run.version if is_withdrawn else None)
+        if old_notice := LIVE_NOTICE.search(page):
+            page = page.replace(old_notice[0], notice)
+        else:  # It is from steamrec 0.1, whose pages name users.
+            page = _render(run, run.findings, sections={}, missing=[], live_notice=notice)
         _write(store, run, page)
 
 
@@ -56,11 +58,11 @@ def _build_sections(evidence: Evidence) -> tuple[dict[str, Any], list[str]]:
 
 
 def _render(
-    store: Store,
     run: RunRecord,
     findings: dict[str, list[Finding]],
     sections: dict[str, Any],
     missing: list[str],
+    live_notice: str,
 ) -> str:
     return render(
         "page.html",
@@ -69,25 +71,12 @@ def _render(
         sections=sections,
         missing=missing,
         headline=headline_of(run, findings, sections.get("rows"), sections.get("leaderboard")),
-        live_notice=_live_notice(store, run),
+        live_notice=live_notice,
     )
 
 
-def _live_notice(store: Store, run: RunRecord) -> str:
-    withdrawn = run.version if _was_rolled_back(store, run) else None
+def _live_notice(store: Store, withdrawn: str | None = None) -> str:
     return render("live.html", live=what_is_live(store), withdrawn=withdrawn, now=now())
-
-
-def _was_rolled_back(store: Store, run: RunRecord) -> bool:
-    """Whether the run's version is no ancestor of the live one, and is too new to have been pruned."""
-    if run.version is None:
-        return False
-    try:
-        ancestors = [version.number for version in versions.history(store)]
-    except (SteamrecError, OSError):  # The notice says that what is live is not known.
-        return False
-    number = versions.number_of(run.version)
-    return number not in ancestors and number > min(ancestors, default=number)
 
 
 def _write(store: Store, run: RunRecord, page: str) -> None:

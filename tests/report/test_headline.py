@@ -39,8 +39,19 @@ def test_lists_below_popularity_are_not_green_although_no_check_failed(live):
     evaluation.test["content"] = evaluation.test["popularity"] / 2
     headline = headline_of(PUBLISHED, {}, leaderboard=Leaderboard(evaluation, "content", why="", plot=None))
     assert headline.state == "doubtful"
-    assert headline.title.endswith("its lists score below popularity.")
+    assert headline.title.endswith("the lists score below popularity.")
 
 
-def test_a_run_that_stops_short_of_publishing_is_neither_green_nor_red():
-    assert headline_of(RunRecord("id", outcome="partial"), {}).state == "doubtful"
+@pytest.mark.parametrize(
+    ("run", "findings", "state"),
+    [
+        (RunRecord("id", outcome="partial"), {}, "doubtful"),
+        (RunRecord("id", outcome="partial", publish=False), {}, "sound"),
+        (RunRecord("id", outcome="partial", publish=False), {"clean_events": [failure("drift")]}, "doubtful"),
+        (RunRecord("id", outcome="cancelled"), {}, "stopped"),
+    ],
+)
+def test_a_run_that_did_not_publish_says_so(run, findings, state):
+    headline = headline_of(run, findings)
+    assert headline.state == state
+    assert "Not published" in headline.title

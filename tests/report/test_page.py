@@ -10,6 +10,7 @@ from steamrec_dagster.report.page import refresh_reports, write_report
 from steamrec_dagster.sample.generate import generate
 from steamrec_dagster.store import runs, versions
 from tests.driving import materialize, steamrec, write_log
+from tests.logs import cut_short
 from tests.report.browsing import browse, latest_report, plotted_words, sections, state, unfold, words
 
 
@@ -40,10 +41,55 @@ def test_the_example_lists_are_the_versions_own(published):
     assert listed == load(published).recommend(games=[liked], k=8)["game"].tolist()
 
 
+def test_the_page_names_no_user_no_unused_cell_and_no_folder(store, log, tmp_path):
+    rows = log[["user_id", "game", "action", "value"]].astype(object).assign(email="jo@example.com")
+    rows["user_id"] = "gamer" + rows["user_id"].astype(str)
+    rows.loc[9:11, "action"] = "n0nsense"
+    rows.loc[rows["action"] == "play", "value"] *= 3600  # Blocked, with users as the examples.
+    source = tmp_path / "token s3cr3t" / "plays.csv"
+    source.parent.mkdir()
+    rows.to_csv(source, index=False)
+    assert not materialize(source).success
+
+    with browse(latest_report(store)) as tab:
+        assert "plays.csv, lines 11, 12, 13" in words(tab, "#rows")
+        assert state(tab) == "stopped"
+    assert not re.search("gamer|example.com|n0nsense|s3cr3t", latest_report(store).read_text())
+
+
 def test_a_published_page_names_no_user_either(published, log):
     markup = latest_report(published).read_text()
     shown = re.sub(r"base64,[^\"]+", "", markup) + " ".join(plotted_words(markup))
     assert not set(re.findall(r"(?<![.\d])\d+", shown)) & set(log["user_id"].astype(str))
+
+
+def test_a_cut_export_is_blocked_then_accepted_then_rolled_back(live, published, log, tmp_path):
+    first = versions.live(live).name
+    source = write_log(cut_short(log), tmp_path / "log.csv")
+    assert not materialize(source).success
+    with browse(latest_report(published)) as tab:
+        assert state(tab) == "stopped"
+        assert "blocked the run" in words(tab, "h1")
+        assert f"Live: version {first}" in words(tab, "#live")
+        assert sections(tab) == ["rows", "checks", "history"]
+
+    assert steamrec("accept").returncode == 0
+    assert materialize(source).success
+    second = versions.live(live).name
+    with browse(latest_report(published)) as tab:
+        assert state(tab) == "doubtful"
+        assert "someone accepted it" in words(tab, "h1")
+        unfold(tab)
+        assert "incumbent" not in words(tab) + " ".join(plotted_words(tab.content()))
+        assert "steamrec report" not in words(tab)
+
+    assert steamrec("rollback").returncode == 0
+    with browse(latest_report(published)) as tab:
+        assert f"This run’s version, {second}, was rolled back" in words(tab, "#live")
+        assert f"Live: version {first}" in words(tab, "#live")
+        assert not tab.is_visible("header .state")
+    oldest = runs.report_of(live, list(runs.recent(live))[-1])
+    assert "rolled back" not in oldest.read_text()
 
 
 def test_a_first_export_that_is_cut_off_is_not_green(store, log, tmp_path):

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from upath import UPath
 
-from steamrec_dagster.store import outputs
+from steamrec_dagster.store import outputs, versions
 from steamrec_dagster.store.outputs import Output
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.store.runs import RunRecord
+from steamrec_dagster.store.versions import Version
 from steamrec_dagster.validation.finding import Finding
 
 if TYPE_CHECKING:
@@ -37,6 +38,11 @@ class Evidence:
             if output := outputs.stored(self.store, name):
                 names += [*output.made_from, name]
         return {name: output for name in dict.fromkeys(names) if (output := outputs.stored(self.store, name))}
+
+    @cached_property
+    def version(self) -> Version | None:
+        """The version that the run published, or left live because nothing had changed."""
+        return versions.find(self.store, self.run.version) if self.run.version else None
 
     def __contains__(self, asset: str) -> bool:
         return asset in self.outputs

@@ -45,13 +45,13 @@ def refresh_reports(store: Store) -> None:
 def _build_sections(evidence: Evidence) -> tuple[dict[str, Any], list[str]]:
     """The sections by name, and why any are missing."""
     # These import PyTorch and Matplotlib, which a rollback should not wait for.
-    from steamrec_dagster.report.sections import history, labels, leaderboard, lists, rows, textbook, training
+    from steamrec_dagster.report.sections import SECTIONS
 
     sections = {}
     missing = []
-    for module in (rows, labels, leaderboard, training, textbook, lists, history):
+    for name, build in SECTIONS.items():
         try:
-            sections[module.__name__.rpartition(".")[2]] = module.build(evidence)
+            sections[name] = build(evidence)
         except Exception as error:  # The headline matters most when the store is damaged.
             missing.append(str(error) if isinstance(error, SteamrecError) else repr(error))
     return sections, list(dict.fromkeys(missing))

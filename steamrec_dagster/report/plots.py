@@ -9,11 +9,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from steamrec_dagster.evaluation.leaderboard import BASELINE
+from steamrec_dagster.evaluation.leaderboard import BASELINE, TRENDING
 from steamrec_dagster.report import canvas
 from steamrec_dagster.report.canvas import SMALL_TEXT, Margins, picture
 from steamrec_dagster.validation.finding import Finding
 
+BASELINE_STYLES = {BASELINE: "o--", TRENDING: "s:"}
 BAR_WIDTH = 0.68
 HEADROOM = 1.15  # Above the highest value, for its label.
 LEGEND_COLUMNS = 4
@@ -139,9 +140,9 @@ def _plot_lines(lines: Sequence[Line], x_label: str, y_label: str, height: float
     plot = canvas.axes(canvas.WIDTH, height, margins)
 
     palette = cycle(canvas.PALETTE)
-    colors = {line.name: canvas.MUTED if line.name == BASELINE else next(palette) for line in lines}
+    colors = {line.name: canvas.MUTED if line.name in BASELINE_STYLES else next(palette) for line in lines}
     for line in drawn:
-        style = "o--" if line.name == BASELINE else "o-"
+        style = BASELINE_STYLES.get(line.name, "o-")
         plot.plot(line.xs, line.ys, style, color=colors[line.name], label=line.name)
         for note, x, y in zip(line.notes, line.xs, line.ys, strict=False):
             _annotate(plot, note, (x, y))

@@ -37,7 +37,7 @@ def test_a_published_run_is_green_only_without_a_doubt(findings, state, ending):
 def test_lists_below_popularity_are_not_green_although_no_check_failed(live):
     evaluation = outputs.get(live, "evaluation_report", Evaluation)
     evaluation.test["content"] = evaluation.test["popularity"] / 2
-    headline = headline_of(PUBLISHED, {}, leaderboard=Leaderboard(evaluation, "content", why="", plot=None))
+    headline = headline_of(PUBLISHED, {}, leaderboard=Leaderboard(evaluation, "content", why=""))
     assert headline.state == "doubtful"
     assert headline.title.endswith("the lists score below popularity.")
 

@@ -79,6 +79,9 @@ def test_a_cut_export_is_blocked_then_accepted_then_rolled_back(live, published,
     with browse(latest_report(published)) as tab:
         assert state(tab) == "doubtful"
         assert "someone accepted it" in words(tab, "h1")
+        users = log["user_id"].nunique()
+        left = cut_short(log)["user_id"].nunique()
+        assert f"Users {users} 0 {users - left} {left}" in words(tab, "#changes")
         unfold(tab)
         assert "incumbent" not in words(tab) + " ".join(plotted_words(tab.content()))
         assert "steamrec report" not in words(tab)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from steamrec_dagster.evaluation.leaderboard import BASELINE
+from steamrec_dagster.evaluation.leaderboard import BASELINE, TRENDING
 from steamrec_dagster.report import plots
 from steamrec_dagster.report.evidence import Evidence, find
 from steamrec_dagster.store import versions
@@ -11,7 +11,7 @@ from steamrec_dagster.validation.finding import Finding
 
 DRIFTS = {"hours": "hours_drift", "library sizes": "library_size_drift", "popularity": "popularity_drift"}
 BACKTEST_SHARES = {"published lists": "backtest_listed", BASELINE: "backtest_popular"}
-SCORES = {"champion": "ndcg@10", BASELINE: f"{BASELINE} ndcg@10"}
+SCORES = {"champion": "ndcg@10", BASELINE: f"{BASELINE} ndcg@10", TRENDING: f"{TRENDING} ndcg@10"}
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,8 @@ def backtest_plot(exports: list[Export]) -> str | None:
 
 
 def _ndcg_plot(newest_first: list[Version]) -> str | None:
-    points = {
-        str(version.number): {line: version.metrics[key] for line, key in SCORES.items()}
-        for version in reversed(newest_first)
-        if version.metrics.keys() >= set(SCORES.values())
-    }
+    points = {}
+    for version in reversed(newest_first):
+        if scores := {line: version.metrics[key] for line, key in SCORES.items() if key in version.metrics}:
+            points[str(version.number)] = scores
     return plots.over_versions(points, "Test NDCG@10") if len(points) > 1 else None

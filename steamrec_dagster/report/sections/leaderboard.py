@@ -10,6 +10,7 @@ from steamrec_dagster.evaluation.leaderboard import BASELINE, INCUMBENT, Evaluat
 from steamrec_dagster.evaluation.metrics import MAIN_CUTOFF
 from steamrec_dagster.evaluation.segments import LIBRARY_SIZES, NEWCOMER_TITLES
 from steamrec_dagster.models.champion import Champion
+from steamrec_dagster.models.content import Content
 from steamrec_dagster.report import plots
 from steamrec_dagster.report.evidence import Evidence
 
@@ -25,24 +26,32 @@ SCORE_KEY = ["model", "split", "segment", "metric", "k"]
 
 
 @dataclass(frozen=True)
+class Segment:
+    group: str
+    name: str
+    meaning: str
+    model: str
+
+
+@dataclass(frozen=True)
 class Leaderboard:
     evaluation: Evaluation
     champion: str | None
     """Its name on the leaderboard. None if a check blocked it, or it was not selected."""
     why: str
-    plot: str | None
-
-    segments = SEGMENTS
 
     @cached_property
     def models(self) -> list[str]:
         """The best on validation first. There are none if no user could be judged."""
-        judged = [name for name in self.evaluation.specs if self.score(name)]
+        specs = self.evaluation.specs
+        judged = [name for name in specs if self.score(name)]
+        if self.champion == INCUMBENT:  # A family that was tuned to the live settings would repeat its row.
+            judged = [name for name in judged if name == INCUMBENT or specs[name] != specs[INCUMBENT]]
         return sorted(judged, key=lambda name: self.evaluation.validation[name].sum(), reverse=True)
 
     @property
     def baselines(self) -> list[str]:
-        return [BASELINE]
+        return list(self.evaluation.baselines)
 
     @property
     def featured(self) -> str:
@@ -71,8 +80,27 @@ class Leaderboard:
         parameters = self.evaluation.specs[self.featured].parameters
         return {str(name): values.iloc[0] for name, values in pd.json_normalize(parameters).items()}
 
+    @property
+    def segments(self) -> list[Segment]:
+        """Those in which a user could be judged. Only the content model can rank unplayed games."""
+        segments = []
+        for group, meanings in SEGMENTS.items():
+            for name, meaning in meanings.items():
+                if self.score(self.featured, segment=name):
+                    segments.append(Segment(group, name, meaning, self.featured))
+                elif self.score(Content.family, segment=name):
+                    segments.append(Segment(group, name, f"{meaning}; by the content model", Content.family))
+        return segments
+
+    @property
+    def plot(self) -> str:
+        table = self.evaluation.leaderboard
+        table = table[table["model"].isin(self.models)]
+        return plots.recall_against_precision(table.assign(model=table["model"].map(self.title)))
+
     def title(self, model: str) -> str:
-        return model_title(self.evaluation, model)
+        """A model goes by its family everywhere, also where it has the live version's settings."""
+        return f"{self.evaluation.specs[model].family} (as live)" if model == INCUMBENT else model
 
     def score(
         self,
@@ -102,16 +130,6 @@ def build(evidence: Evidence) -> Leaderboard | None:
     if evaluation is None:
         return None
     champion = evidence.value("champion", Champion)
-    table = evaluation.leaderboard
-    titled = table.assign(model=[model_title(evaluation, model) for model in table["model"]])
-    return Leaderboard(
-        evaluation,
-        champion=champion.name if champion else None,
-        why=champion.why if champion else "",
-        plot=plots.recall_against_precision(titled) if (table["split"] == "test").any() else None,
-    )
-
-
-def model_title(evaluation: Evaluation, model: str) -> str:
-    """A model goes by its family everywhere, also where it has the live version's settings."""
-    return f"{evaluation.specs[model].family} (as live)" if model == INCUMBENT else model
+    if champion is None:
+        return Leaderboard(evaluation, champion=None, why="")
+    return Leaderboard(evaluation, champion.name, champion.why)

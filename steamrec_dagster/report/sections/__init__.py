@@ -3,7 +3,16 @@
 from collections.abc import Callable
 
 from steamrec_dagster.report.evidence import Evidence
-from steamrec_dagster.report.sections import changes, history, labels, leaderboard, lists, rows, textbook, training
+from steamrec_dagster.report.sections import (
+    changes,
+    history,
+    labels,
+    leaderboard,
+    lists,
+    rows,
+    textbook,
+    training,
+)
 
 SECTIONS: dict[str, Callable[[Evidence], object]] = {
     "rows": rows.build,

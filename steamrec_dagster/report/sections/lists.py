@@ -19,12 +19,11 @@ class ExampleList:
 
 def build(evidence: Evidence) -> list[ExampleList] | None:
     """A list for someone who likes one game: a hit, a well-known game, and a less known one."""
-    live = versions.live(evidence.store) if evidence.run.version else None
-    if live is None or live.name != evidence.run.version:
+    if evidence.version is None:
         return None
-    games = versions.read_games(evidence.store, live)
+    games = versions.read_games(evidence.store, evidence.version)
     charts = games[games["players"] > 0].nlargest(max(CHART_POSITIONS), "players")["title"].tolist()
-    recommender = Recommender(evidence.store)
+    recommender = Recommender(evidence.store, evidence.version)
     examples = []
     for position in CHART_POSITIONS:
         if position <= len(charts):

@@ -46,7 +46,9 @@ def build(evidence: Evidence) -> Training | None:
     if factorization is None:
         return Training(families, trials_plot, wide_map=None, narrow_map=None)
     games = outputs.read_table(evidence.store, "game_catalog")
-    return Training(families, trials_plot, game_map(factorization, games), game_map(factorization, games, NARROW))
+    return Training(
+        families, trials_plot, game_map(factorization, games), game_map(factorization, games, NARROW)
+    )
 
 
 def _factorization_in(model: Model | None) -> Factorization | None:

@@ -112,9 +112,10 @@ def _diagnose_labels(network: TextbookNetwork, rows: pd.DataFrame, is_validation
 def _diagnose_model(network: TextbookNetwork) -> str:
     compared = min(COMPARED_USERS, network.user_embedding.num_embeddings)
     distinct = len({tuple(_top_games(network, user, LIST_LENGTH)) for user in range(compared)})
+    users = "the only user gets" if compared == 1 else f"{compared:,} users get"
     lists = "list" if distinct == 1 else "lists"
     return (
-        f"The model: {compared:,} users get {distinct:,} distinct top-{LIST_LENGTH} {lists}. "
+        f"The model: {users} {distinct:,} distinct top-{LIST_LENGTH} {lists}. "
         "The score is a user's term plus a game's term, so the order cannot depend on the user. "
         "A dot product of the two embeddings would fix that: try `steamrec textbook --scoring dot`."
     )

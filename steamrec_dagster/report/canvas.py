@@ -22,8 +22,8 @@ RED = "#c9352b"
 PALETTE = (BLUE, "#e0761f", "#17936b", "#9356c9", "#d1497f", "#1ba3bd", "#8c7a1c", INK)
 
 SMALL_TEXT = 9  # Points.
-WIDTH = 5.2  # Inches, as are all sizes of a figure.
-HEIGHT = 3.1
+WIDTH = 4.8  # Inches, as are all sizes of a figure.
+HEIGHT = 3.0
 CACHED_PICTURES = 32
 
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])

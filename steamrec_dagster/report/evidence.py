@@ -42,7 +42,7 @@ class Evidence:
     @cached_property
     def version(self) -> Version | None:
         """The version that the run published, or left live because nothing had changed."""
-        return versions.find(self.store, self.run.version) if self.run.version else None
+        return versions.read_manifest(self.store, self.run.version) if self.run.version else None
 
     def __contains__(self, asset: str) -> bool:
         return asset in self.outputs

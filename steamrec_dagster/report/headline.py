@@ -80,7 +80,7 @@ def _gravest_doubt(
     if rows and rows.torn_files:
         return "the export is cut off or has a hole"
     if leaderboard and (ahead := leaderboard.baselines_ahead()):
-        return f"the lists score below {' and '.join(ahead)}"
+        return f"the lists score below {' and '.join(ahead)} on test"
     if leaderboard and not leaderboard.judged_users:
         return "the log is too small to judge the lists"
     if any(finding.name == "beats_popularity" for finding in failed):
@@ -100,7 +100,8 @@ def _notes(run: RunRecord, rows: "Rows | None", leaderboard: "Leaderboard | None
         notes.append("No model could be judged, because no user has a game to hold out and another to go by.")
     elif leaderboard and leaderboard.judged_users < FEW_JUDGED_USERS:
         judged = counted(leaderboard.judged_users, "user")
-        notes.append(f"The log is small: only {judged} could be judged, so the scores are rough.")
+        why = "Few users came back after the cut-off" if leaderboard.evaluation.cutoff else "The log is small"
+        notes.append(f"{why}: only {judged} could be judged, so the scores are rough.")
     if leaderboard and leaderboard.why:
         notes.append(leaderboard.why)
     if not run.version:

@@ -17,9 +17,9 @@ from steamrec_dagster.validation.finding import Finding
 BASELINE_STYLES = {BASELINE: "o--", TRENDING: "s:"}
 BAR_WIDTH = 0.68
 HEADROOM = 1.15  # Above the highest value, for its label.
-LEGEND_COLUMNS = 4
+LEGEND_COLUMNS = 3
 LEGEND_ROW_HEIGHT = 0.22
-MAX_TICKS = 6
+MAX_TICKS = 5
 RECALL_PLOT_HEIGHT = 3.9
 HISTOGRAM_MARGINS = Margins(left=0.55, bottom=0.35, right=0.1, top=0.15)
 LINE_MARGINS = Margins(left=0.7, bottom=0.62, right=0.2, top=0.15)

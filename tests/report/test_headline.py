@@ -39,7 +39,7 @@ def test_lists_below_popularity_are_not_green_although_no_check_failed(live):
     evaluation.test["content"] = evaluation.test["popularity"] / 2
     headline = headline_of(PUBLISHED, {}, leaderboard=Leaderboard(evaluation, "content", why=""))
     assert headline.state == "doubtful"
-    assert headline.title.endswith("the lists score below popularity.")
+    assert headline.title.endswith("the lists score below popularity on test.")
 
 
 @pytest.mark.parametrize(

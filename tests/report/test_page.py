@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from steamrec_dagster import load
@@ -24,6 +25,8 @@ def test_a_published_run_tells_its_whole_story(live, published, log):
         assert "This does not touch the published lists" in words(tab, "header")
         assert sections(tab) == ["rows", "checks", "labels", "leaderboard", "training", "lists", "history"]
         assert f"{len(log):,} read = {len(log):,} clean + 0 quarantined" in text
+        assert "Hours are lifetime totals" in text
+        assert "held out at random" in text
         assert f"{version.family} champion" in text
         assert "purchase_weight" in words(tab, ".settings")
         assert {"limit 50%", "Precision@k", "Mean loss"} <= set(plotted_words(tab.content()))
@@ -144,6 +147,22 @@ def test_a_tiny_log_is_called_small_and_gets_no_impossible_number(store, log, tm
         assert "Part of this report is missing" not in words(tab)
         assert not re.search(r"(?i)\b(nan|inf)\b", words(tab))
         assert not [text for text in plotted_words(tab.content()) if re.fullmatch(r"[-\u2212].*%", text)]
+
+
+def test_a_dated_log_without_hours_in_a_run_that_does_not_publish(store, tmp_path):
+    owned = generate(seed=3, users=600)[0][["user_id", "game"]].drop_duplicates()
+    days = np.random.default_rng(0).integers(365, size=len(owned))
+    owned.assign(date=np.datetime64("2024-01-01") + days, shop="web").to_csv(
+        tmp_path / "log.csv", index=False
+    )
+    steamrec("run", tmp_path / "log.csv", "--no-publish")
+    with browse(latest_report(store)) as tab:
+        assert "Not published, as asked" in words(tab, "h1")
+        assert "Nothing is live" in words(tab, "#live")
+        assert sections(tab) == ["rows", "checks", "leaderboard", "training"]
+        assert re.search("Columns .*date.*shop", words(tab, "#rows"))
+        assert "held out by time" in words(tab, "#leaderboard")
+        assert "trending" in words(tab, ".tiles")
 
 
 def test_a_damaged_output_costs_only_its_own_section(live, published):

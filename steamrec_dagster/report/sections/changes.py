@@ -7,5 +7,7 @@ from steamrec_dagster.store import versions
 
 def build(evidence: Evidence) -> VersionDiff | None:
     new = evidence.version
-    old = versions.find(evidence.store, new.previous) if new and new.previous else None
-    return compare(evidence.store, old, new) if old and new else None
+    if new is None or evidence.run.unchanged:
+        return None
+    old = next((each for each in versions.kept(evidence.store) if each.name == new.previous), None)
+    return compare(evidence.store, old, new) if old else None

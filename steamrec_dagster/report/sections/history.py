@@ -9,7 +9,11 @@ from steamrec_dagster.store import versions
 from steamrec_dagster.store.versions import Version
 from steamrec_dagster.validation.finding import Finding
 
-DRIFTS = {"hours": "hours_drift", "library sizes": "library_size_drift", "popularity": "popularity_drift"}
+DRIFTS = {
+    "hours": "hours_drift",
+    "library sizes": "library_size_drift",
+    "popularity of games": "popularity_drift",
+}
 BACKTEST_SHARES = {"published lists": "backtest_listed", BASELINE: "backtest_popular"}
 SCORES = {"champion": "ndcg@10", BASELINE: f"{BASELINE} ndcg@10", TRENDING: f"{TRENDING} ndcg@10"}
 

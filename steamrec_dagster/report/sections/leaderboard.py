@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from steamrec_dagster.data.split import AMPLE_USERS
 from steamrec_dagster.evaluation.leaderboard import BASELINE, INCUMBENT, Evaluation
 from steamrec_dagster.evaluation.metrics import MAIN_CUTOFF
 from steamrec_dagster.evaluation.segments import LIBRARY_SIZES, NEWCOMER_TITLES
@@ -63,6 +64,10 @@ class Leaderboard:
         return len(self.evaluation.test[BASELINE])
 
     @property
+    def is_thin(self) -> bool:
+        return self.judged_users < AMPLE_USERS
+
+    @property
     def cutoffs(self) -> list[int]:
         return sorted(set(self.evaluation.leaderboard["k"]))
 
@@ -100,7 +105,11 @@ class Leaderboard:
 
     def title(self, model: str) -> str:
         """A model goes by its family everywhere, also where it has the live version's settings."""
-        return f"{self.evaluation.specs[model].family} (as live)" if model == INCUMBENT else model
+        return (
+            f"{self.evaluation.specs[model].family} (as\N{NO-BREAK SPACE}live)"
+            if model == INCUMBENT
+            else model
+        )
 
     def score(
         self,

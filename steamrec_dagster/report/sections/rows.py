@@ -33,8 +33,8 @@ class Rows:
     torn_files: int
     named_for_users: bool
     layouts: list[str]
-    hours: str
     notes: list[str]
+    """Among them, whether the hours are totals or sessions."""
     reasons: list[Reason]
 
 
@@ -54,7 +54,6 @@ def build(evidence: Evidence) -> Rows | None:
         torn_files=len(raw["torn"]),
         named_for_users=raw["named_for_users"],
         layouts=raw["layouts"],
-        hours=raw["hours"],
         notes=raw["notes"],
         reasons=_reasons(rejected),
     )

@@ -38,7 +38,7 @@ def build(evidence: Evidence) -> Training | None:
             loss_plot = plots.training_curve(model.losses) if model and model.losses else None
             families.append(Family(name, candidate.trials, candidate.tuned_settings, loss_plot))
             factorization = factorization or _factorization_in(model)
-    if not any(family.trials or family.loss_plot for family in families):
+    if factorization is None and not any(family.trials or family.loss_plot for family in families):
         return None
 
     trials = {family.name: family.trials for family in families}

@@ -1,4 +1,4 @@
-"""Two pandas operations, in forms that keep large categorical columns small and fast."""
+"""Some pandas operations, in forms that keep large categorical columns small and fast."""
 
 import numpy as np
 import pandas as pd
@@ -39,13 +39,24 @@ def without_unused(values: pd.Categorical) -> pd.Categorical:
     """`remove_unused_categories` without its sort of every row."""
     used = np.zeros(len(values.categories) + 1, bool)  # The last place takes the -1 of nulls.
     used[values.codes] = True
-    return values if used[:-1].all() else values.set_categories(values.categories[used[:-1]])
+    return values if used[:-1].all() else _with_categories(values, np.flatnonzero(used[:-1]))
+
+
+def with_sorted_categories(values: pd.Categorical) -> pd.Categorical:
+    return _with_categories(values, values.categories.argsort())
+
+
+def _with_categories(values: pd.Categorical, chosen: np.ndarray) -> pd.Categorical:
+    """`set_categories` to those at the chosen positions, without looking each one up by its text."""
+    renumbered = np.full(len(values.categories) + 1, -1, values.codes.dtype)
+    renumbered[chosen] = np.arange(len(chosen))
+    return pd.Categorical.from_codes(renumbered[values.codes], values.categories[chosen], validate=False)
 
 
 def _union(parts: list[pd.Series]) -> pd.Series:
     """`union_categoricals` for text, four times as fast, since no category becomes a Python string."""
     texts = [pa.array(part.cat.categories.astype("str"), pa.large_string()) for part in parts]
-    united = pa.chunked_array(texts).dictionary_encode().combine_chunks()
+    united = pa.concat_arrays(texts).dictionary_encode()
     indices = united.indices.to_numpy()
     code_type = np.min_scalar_type(-len(united.dictionary) - 1)
     renumbered = np.split(indices, np.cumsum([len(each) for each in texts[:-1]]))

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from steamrec_dagster.data.frames import without_unused
 from steamrec_dagster.titles import APP_PREFIX, UNTITLED_PREFIX, normalize_title
 
 
 def identify_games(events: pd.DataFrame) -> tuple[pd.Categorical, pd.Series]:
     """The game id of each event, with sorted categories, and the title of each id in that order."""
-    by_spelling = events.groupby(["game", "app_id"], dropna=False, sort=False)
-    spellings = by_spelling.size().reset_index(name="rows").astype({"game": "str"})
+    spelling_of_event, spellings = _spellings(events)
     normalized = spellings["game"].map(normalize_title, na_action="ignore").astype("str")
 
     # A row with only a title belongs to the app id that other rows give that title.
@@ -22,7 +22,7 @@ def identify_games(events: pd.DataFrame) -> tuple[pd.Categorical, pd.Series]:
     commonest_first = usage.sort_values(["rows", "game"], ascending=[False, True])
     titles = commonest_first.groupby("game_id")["game"].first()
     untitled = titles.index.to_series().str.replace(APP_PREFIX, UNTITLED_PREFIX)
-    return ids[by_spelling.ngroup().to_numpy()], titles.fillna(untitled)
+    return ids[spelling_of_event], titles.fillna(untitled)
 
 
 def game_ids(app_ids: pd.Series, normalized_titles: pd.Series) -> pd.Series:
@@ -67,3 +67,16 @@ def with_current_ids(
                 unclaimed.remove(new_id)
                 break
     return earlier.assign(game_id=earlier["game_id"].cat.rename_categories(renamed))
+
+
+def _spellings(events: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
+    """Each distinct `game` and `app_id` with its number of `rows`, and which of them each event has."""
+    if events["app_id"].isna().all():  # Then the categories are the spellings, and nothing needs hashing.
+        titles = without_unused(pd.Categorical(events["game"]))
+        rows = np.bincount(titles.codes, minlength=len(titles.categories))
+        spellings = pd.DataFrame({"game": titles.categories, "app_id": pd.NA, "rows": rows})
+        return titles.codes, spellings.astype({"game": "str", "app_id": "Int64"})
+    by_spelling = events.groupby(["game", "app_id"], dropna=False, sort=False)
+    return by_spelling.ngroup().to_numpy(), by_spelling.size().reset_index(name="rows").astype(
+        {"game": "str"}
+    )

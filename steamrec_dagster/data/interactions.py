@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import SeriesGroupBy
 
-from steamrec_dagster.data.frames import rows_where, without_unused
+from steamrec_dagster.data.frames import rows_where, with_sorted_categories, without_unused
 from steamrec_dagster.data.identity import identify_games
 from steamrec_dagster.schemas import RELATION, TIMESTAMP
 
@@ -73,8 +73,7 @@ def with_export_dates(
 
 def _number_pairs(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each pair of user and game, sorted, and the events with a column `pair` that points to theirs."""
-    users = without_unused(pd.Categorical(events["user_id"]))
-    users = users.reorder_categories(users.categories.sort_values())
+    users = with_sorted_categories(without_unused(pd.Categorical(events["user_id"])))
     games, titles = identify_games(events)
     # One integer for each pair is sorted once, and every aggregate below then groups without hashing.
     keys, numbers = np.unique(users.codes.astype(np.int64) * len(titles) + games.codes, return_inverse=True)

@@ -9,7 +9,7 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.exports import date_in_name, days_in_names
 from steamrec_dagster.sources.inventory import Inventory
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.sources.sessions import Decision, pair_numbers
+from steamrec_dagster.sources.sessions import Decision, pair_numbers, recurs
 
 # A real log has a few plays with two different hours anyway: Kaggle's has 12.
 MAX_CHANGED_PLAYS = 12
@@ -72,7 +72,7 @@ def find_repeats(
         return repeats  # Two undated sessions of one length are still two.
 
     pairs = pd.Series(pair_numbers(rows))
-    is_shared = pairs.duplicated(keep=False)
+    is_shared = recurs(pairs.to_numpy())
     content = [name for name in ("action", "value", "liked", "date", "session") if name in rows]
     shared = rows.loc[is_shared, content].assign(pair=pairs[is_shared], part=parts[is_shared])
     repeats[shared.index[_held_earlier(shared)]] = True
@@ -111,7 +111,7 @@ def count_days(
     days = by_file.groupby("date").agg(
         {"rows": "sum", "repeated": "sum", "is_torn": "any", "lacks_line_end": "any"}
     )
-    return [Day(**day) for day in days.reset_index().to_dict("records")]  # type: ignore[misc]
+    return [Day(*fields) for fields in days.itertuples(name=None)]
 
 
 def _copies(inventory: Inventory) -> list[str]:
@@ -132,11 +132,11 @@ def _parts(files: pd.Series, inventory: Inventory) -> pd.Series:
 def _held_earlier(rows: pd.DataFrame) -> np.ndarray:
     """Repeats within one part are kept, so a row counts as often as in the part that has it most."""
     content = pd.util.hash_pandas_object(rows.drop(columns="part"), index=False)
-    recurs = content.duplicated(keep=False).to_numpy()
-    candidates = pd.DataFrame({"content": content, "part": rows["part"]})[recurs]
+    is_candidate = recurs(content.to_numpy())
+    candidates = pd.DataFrame({"content": content, "part": rows["part"]})[is_candidate]
     candidates["copy"] = candidates.groupby(["content", "part"], sort=False).cumcount()
     held = np.zeros(len(rows), bool)
-    held[recurs] = candidates.duplicated(["content", "copy"])
+    held[is_candidate] = candidates.duplicated(["content", "copy"])
     return held
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+import pyarrow as pa
 from pandera.pandas import DataFrameSchema
 from upath import UPath
 
@@ -43,6 +44,7 @@ def read_files(files: list[File], options: ReadOptions, cache_folder: UPath | No
 
 def read_chunks(chunks: Iterable[Chunk], rules: DataFrameSchema, options: ReadOptions) -> Rows:
     batches = list(parallel_map(split_rows, _groups(chunks, rules), rules, options))
+    pa.default_memory_pool().release_unused()  # NumPy allocates from here on, and cannot reuse Arrow's.
     return concat_rows(batches or [split_rows([], rules, options)])
 
 

@@ -13,7 +13,15 @@ KAGGLE_ROLES = {"user_id": 0, "game": 1, "action": 2, "hours": 3}
 
 _NUMBER = re.compile(r"[+-]?\d[\d.,\s]*([eE][+-]?\d+)?")
 _FRACTION = re.compile(r"\d*[.,]0*[1-9]\d*")
-_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d\d|\d{8}|.{0,8}[A-Za-z]{3}.{0,24}\d{4}")
+_DATE = re.compile(
+    r"""\d{4}[-/.]\d\d?[-/.]\d          # 2024-03-01
+    | \d\d?[-/.]\d\d?[-/.]\d\d          # 01/03/2024
+    | \d{8}                             # 20240301, or an epoch
+    | [345]\d{4}(\.\d+)?$               # A spreadsheet's day number
+    | .{0,8}[A-Za-z]{3}.{0,24}\d{4}     # March 1, 2024
+    """,
+    re.VERBOSE,
+)
 _CLOCK_TIME = re.compile(r"(\d+ days?,? )?\d+:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?")
 
 

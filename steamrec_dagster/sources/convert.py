@@ -24,7 +24,7 @@ def to_events(batch: Batch, options: ReadOptions) -> pd.DataFrame:
         hours, no_hours = playtime(batch, options)
     elif batch.layout.has_hours:
         end = dates.timestamps(cells["end"], options.date_order)
-        hours = (end.where(dates.is_possible(end)) - times["date"]).div(HOUR)
+        hours = (end.where(dates.is_possible(end)) - times["date"]).dt.total_seconds() / HOUR.total_seconds()
         no_hours = end.isna()
     else:
         hours = pd.Series(np.nan, titles.index)

@@ -15,6 +15,8 @@ MAX_AHEAD = pd.Timedelta(days=366)  # Room for any wrong clock or zone.
 _YEAR_LAST = r"^(\d\d?)[-/._](\d\d?)[-/._](\d{4}|\d\d)(?:[ T,]+(\d.*))?$"
 _MONTH_NAME = r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\d{4}"
 _MILLISECONDS_PER_UNIT = (1e3, 1, 1e-3, 1e-6)  # Epochs count seconds, or down to nanoseconds.
+_EXCEL_1970 = 25_569
+_MS_PER_DAY = 86_400_000
 _LATEST_EPOCH_MS = 5e12  # The year 2128.
 
 
@@ -49,8 +51,8 @@ def is_possible(moments: pd.Series) -> pd.Series:
 
 
 def _from_numbers(numbers: pd.Series) -> pd.Series:
-    """An epoch, whose size tells its unit, or a date written as 20240301."""
-    milliseconds = pd.Series(float("nan"), numbers.index)
+    """An epoch, whose size tells its unit, a spreadsheet's day number, or a date written as 20240301."""
+    milliseconds = ((numbers - _EXCEL_1970) * _MS_PER_DAY).where(numbers.between(30_000, 60_000))
     for factor in _MILLISECONDS_PER_UNIT:
         scaled = numbers * factor
         milliseconds = milliseconds.fillna(scaled.where(scaled.between(0, _LATEST_EPOCH_MS)))

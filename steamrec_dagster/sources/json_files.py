@@ -129,11 +129,11 @@ def user_of_reply(file: File) -> str:
 
 
 def _is_json_lines(file: File, options: ReadOptions) -> bool:
-    if file.suffix in LINES_SUFFIXES:
-        return True
     with Path(file.url).open(encoding=options.encoding) as text:
         first = text.readline(options.max_line_length)
         has_more = bool(text.read(1000).strip())
+    if file.suffix in LINES_SUFFIXES:
+        return not first.lstrip("\ufeff ").startswith("[")
     return has_more and isinstance(_load(first, options), dict)
 
 

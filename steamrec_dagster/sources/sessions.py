@@ -105,8 +105,8 @@ def _require_agreement(expected: HoursKind, rows: pd.DataFrame) -> None:
 def _from_values(rows: pd.DataFrame) -> Decision:
     plays = _plays(rows)
     is_dated = "date" in plays
-    pairs = plays["pair"].nunique()
-    repeated = plays[plays["pair"].duplicated(keep=False)]
+    repeated = plays[recurs(plays["pair"].to_numpy())]
+    pairs = len(plays) - len(repeated) + repeated["pair"].nunique()
     several = _count_pairs_with_several_plays(repeated)
 
     has_purchases = not is_dated and bool((rows["action"] == "purchase").sum() >= pairs)
@@ -132,24 +132,31 @@ def _count_pairs_with_several_plays(plays: pd.DataFrame) -> int:
     """Without dates, plays are compared within each file, since merged exports differ between files."""
     if "date" in plays:
         distinct = plays.drop_duplicates(["pair", "value", "date"])
-        return distinct.loc[distinct.duplicated("pair"), "pair"].nunique()
+        return int(distinct["pair"][distinct.duplicated("pair")].nunique())
     distinct = plays.drop_duplicates(["pair", "file", "value"])
-    return distinct.loc[distinct.duplicated(["pair", "file"]), "pair"].nunique()
-
-
-def _plays(rows: pd.DataFrame) -> pd.DataFrame:
-    is_play = (rows["action"] == "play").to_numpy() & rows["value"].notna().to_numpy()
-    plays = rows.loc[is_play, [name for name in ("value", "date", "file") if name in rows]]
-    return plays.assign(pair=pair_numbers(rows)[is_play])
+    return int(distinct["pair"][distinct.duplicated(["pair", "file"])].nunique())
 
 
 def pair_numbers(rows: pd.DataFrame) -> np.ndarray:
     """A number that the rows of one user and one game share."""
-    games = rows["game"].cat.codes.to_numpy(np.int64) + 1
+    games = rows["game"].cat.codes.to_numpy(np.int32) + 1
     if "app_id" in rows:
         app_numbers = pd.factorize(rows["app_id"])[0]
         games = np.where(app_numbers >= 0, app_numbers + len(rows["game"].cat.categories) + 1, games)
-    return np.asarray(rows["user_id"].cat.codes.to_numpy(np.int64) * (games.max(initial=0) + 1) + games)
+    return np.asarray(rows["user_id"].cat.codes.to_numpy(np.int64) * (int(games.max(initial=0)) + 1) + games)
+
+
+def recurs(numbers: np.ndarray) -> np.ndarray:
+    """`duplicated(keep=False)` by sorting, which takes a fraction of the time and memory of hashing."""
+    ordered = np.sort(numbers)
+    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    return pd.Series(numbers, copy=False).isin(repeated).to_numpy()
+
+
+def _plays(rows: pd.DataFrame) -> pd.DataFrame:
+    is_play = (rows["action"] == "play").to_numpy() & rows["value"].notna().to_numpy()
+    plays = pd.DataFrame({name: column.array[is_play] for name, column in rows.items()}, copy=False)
+    return plays.assign(pair=pair_numbers(plays))
 
 
 def _steps(plays: pd.DataFrame) -> Steps:

@@ -40,7 +40,7 @@ def map_unique(cells: pa.ChunkedArray, convert: Callable[[pd.Series], pd.Series]
     """`convert` applied to the distinct cells as text, for every row. Text comes back as categories."""
     if pa.types.is_nested(cells.type) or pa.types.is_null(cells.type):
         cells = pa.chunked_array([map(cell_text, cells.to_pylist())], pa.string())
-    encoded = pc.dictionary_encode(cells).combine_chunks()
+    encoded = pc.dictionary_encode(cells.combine_chunks())
     texts = _as_text(encoded.dictionary)
     positions = encoded.indices
     if positions.null_count:

@@ -1,5 +1,6 @@
 """Excel workbooks. Each visible sheet that has cells is a table."""
 
+import logging
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,8 @@ from steamrec_dagster.sources.layouts import HEAD_ROWS, Layout, layout_of_text
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.table import Batch, Table, with_file_and_line
 from steamrec_dagster.sources.typed import first_cells
+
+logging.getLogger("fastexcel").setLevel(logging.ERROR)  # It warns of every empty column.
 
 
 class SheetTable(Table):

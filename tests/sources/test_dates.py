@@ -33,6 +33,7 @@ def sessions(*dates):
         (datetime.date(2024, 3, 21), MIDNIGHT),
         ("2024/03/21", MIDNIGHT),
         (20240321, MIDNIGHT),
+        (45372, MIDNIGHT),
         ("March 21, 2024", MIDNIGHT),
         ("21/03/24", MIDNIGHT),
     ],

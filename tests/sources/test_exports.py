@@ -2,7 +2,9 @@ import os
 
 import pytest
 
+from steamrec_dagster.data import reading
 from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.sources import delimited
 from steamrec_dagster.sources.listing import state_by_content
 from steamrec_dagster.sources.options import ReadOptions
 
@@ -65,3 +67,23 @@ def test_the_newest_export_goes_by_name_and_keeps_its_parts_and_catalogue(write,
     raw = read(tmp_path, files="newest")
     assert (raw.files, len(catalog(tmp_path))) == (["2024-02-01-a.csv", "2024-02-01-b.csv"], 1)
     assert state_by_content(str(tmp_path), None, ReadOptions(files="newest")).fingerprint == raw.fingerprint
+
+
+@pytest.mark.parametrize("size", [1, 10**6])
+@pytest.mark.parametrize("names", ["a", "ab", "abcd"])
+def test_parts_may_differ_in_their_columns_however_they_are_batched(
+    names, size, write, read, pairs, monkeypatch
+):
+    files = {
+        "a": "user,appid,session_hours\n1,10,1\n1,10,2\n2,10,-1\n",
+        "b": "user,game,started_at,minutes,session_id\n1,B,2024-03-01,30,x\n1,B,2024-03-02,30,y\n",
+        "c": "user,game,action\n1,C,purchase\n1,D,purchase\n1,D,refund\n",
+        "d": "user,appid,session_hours\n",
+    }
+    expected = {"a": {("1", "App 10"): 3}, "b": {("1", "B"): 1}, "c": {("1", "C"): 0}, "d": {}}
+    for module in (delimited, reading):
+        monkeypatch.setattr(module, "CHUNK_BYTES", size)
+    paths = [write(f"{name}.csv", files[name]) for name in names]
+    assert pairs(read(paths[0].parent)) == {
+        pair: hours for name in names for pair, hours in expected[name].items()
+    }

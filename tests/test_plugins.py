@@ -34,30 +34,33 @@ def never_good_enough(interactions):
     return Finding(passed=False, summary="The shop says no.")
 """
 
-# It lists every game to someone, so it alone passes a gate that asks for that.
+# The built-in families are made baselines, which are never published, so that this one wins.
 MODEL = '''
-import numpy as np
 import torch
 from steamrec_dagster import register
 from steamrec_dagster.models.base import Model
+from steamrec_dagster.models.registry import registered_models
+
+for family in registered_models().values():
+    family.is_baseline = True
 
 @register
-class Lottery(Model):
-    """Random games."""
+class Together(Model):
+    """Games that are often owned together."""
 
-    family = "lottery"
+    family = "together"
 
     def _fit(self, data):
-        self.tickets = np.random.default_rng(0).normal(size=(data.interactions.n_games,) * 2)
+        self.counts = (data.interactions.matrix().T @ data.interactions.matrix()).toarray()
 
     def score(self, interactions, games):
-        return torch.tensor(interactions.matrix() @ self.tickets[:, games], dtype=torch.float32)
+        return torch.tensor(interactions.matrix() @ self.counts[:, games], dtype=torch.float32)
 
     def state_dict(self):
-        return {"tickets": self.tickets}
+        return {"counts": self.counts}
 
     def load_state_dict(self, state):
-        self.tickets = state["tickets"]
+        self.counts = state["counts"]
 '''
 
 
@@ -75,7 +78,8 @@ def source(log):
     return path
 
 
-def test_validate_applies_the_rules_and_checks(source):
+def test_validate_applies_the_rules_and_checks(source, store):
+    store.mkdir()
     install(shop_checks=CHECKS, strict=STRICT_CHECK)
     done = steamrec("validate", source, "--json")
     result = json.loads(done.stdout)
@@ -87,11 +91,11 @@ def test_validate_applies_the_rules_and_checks(source):
 
 def test_a_run_reports_the_checks_and_publishes_and_serves_the_model(source, store, webhook):
     install(shop_checks=CHECKS, shop_model=MODEL)
-    done = steamrec("run", source, min_coverage=0.95)
+    done = steamrec("run", source)
     assert done.returncode == 0, done.stdout + done.stderr
     store = Store(store)
-    assert versions.live(store).family == "lottery"
-    assert "lottery" in set(outputs.read_table(store, "evaluation_report")["model"])
+    assert versions.live(store).family == "together"
+    assert "together" in set(outputs.read_table(store, "evaluation_report")["model"])
     report = runs.latest_report(store).read_text()
     assert "The shop has 150 users." in report
     assert "the account belongs to staff" in report
@@ -111,7 +115,7 @@ def test_a_run_reports_the_checks_and_publishes_and_serves_the_model(source, sto
 )
 def test_a_broken_plugin_is_a_plain_error(text, message):
     install(broken=text)
-    done = steamrec("validate", "sample")
+    done = steamrec("validate", "sample", store="")
     assert done.returncode == 1
     assert "the module broken cannot be imported" in done.stderr
     assert message in done.stderr

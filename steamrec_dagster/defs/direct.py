@@ -13,8 +13,8 @@ from steamrec_dagster.alerts.watch import alert_on_failure
 from steamrec_dagster.defs.asset_factory import progress
 from steamrec_dagster.defs.graph import build_definitions
 from steamrec_dagster.defs.history import open_instance
+from steamrec_dagster.defs.holding import NO_PUBLISH_TAG, logger
 from steamrec_dagster.defs.pipeline import Pipeline
-from steamrec_dagster.defs.resources import NO_PUBLISH_TAG, logger
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.lifecycle import WAITING
 from steamrec_dagster.settings import load_settings

@@ -5,7 +5,7 @@ Its public API cannot list a run's checks or read their results. This module alo
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import dagster as dg
 
@@ -14,6 +14,11 @@ import dagster as dg
 class RunEvents:
     instance: dg.DagsterInstance
     run_id: str
+
+    @classmethod
+    def of(cls, context: dg.InitResourceContext) -> Self | None:
+        """None where an asset is loaded outside a run."""
+        return cls(context.instance, context.run.run_id) if context.instance and context.run else None
 
     def planned_assets(self) -> set[dg.AssetKey]:
         return {event.asset_key for event in self._read(dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED)}

@@ -51,6 +51,7 @@ def test_the_ui_takes_up_where_run_left_off_shows_a_failed_check_and_retries_aft
         assert run.outcome == "blocked"
         finding = run.failed[0][1]
         page.goto(f"http://127.0.0.1:{port}/assets/clean_events?view=checks")
+        page.get_by_placeholder("Filter checks").fill(finding.name)
         page.get_by_text(finding.name, exact=True).first.click()
         expect(page.get_by_text(finding.summary[:30]).first).to_be_visible(timeout=PATIENCE * 1000)
         expect(page.get_by_text("Failed", exact=True).first).to_be_visible(timeout=PATIENCE * 1000)

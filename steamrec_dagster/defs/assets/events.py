@@ -1,4 +1,7 @@
-"""From the source to rows that can be trusted, and on to the interactions and games."""
+"""From the source to rows that can be trusted, and on to the interactions and games.
+
+The assets clean_events, hour_ratings, ratings and game_catalog are the functions so named in `steps.py`.
+"""
 
 import inspect
 from operator import attrgetter

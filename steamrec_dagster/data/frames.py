@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 
 def concat(frames: list[pd.DataFrame]) -> pd.DataFrame:
@@ -55,14 +54,12 @@ def _with_categories(values: pd.Categorical, chosen: np.ndarray) -> pd.Categoric
 
 def _union(parts: list[pd.Series]) -> pd.Series:
     """`union_categoricals` for text, four times as fast, since no category becomes a Python string."""
-    texts = [pa.array(part.cat.categories.astype("str"), pa.large_string()) for part in parts]
-    united = pa.concat_arrays(texts).dictionary_encode()
-    indices = united.indices.to_numpy()
-    code_type = np.min_scalar_type(-len(united.dictionary) - 1)
+    texts = [pd.Series(part.cat.categories, dtype="str") for part in parts]
+    indices, categories = pd.factorize(pd.concat(texts))
+    code_type = np.min_scalar_type(-len(categories) - 1)
     renumbered = np.split(indices, np.cumsum([len(each) for each in texts[:-1]]))
     codes = [
         np.append(new, -1).astype(code_type).take(part.cat.codes)
         for new, part in zip(renumbered, parts, strict=True)
     ]
-    categories = pd.Index(united.dictionary, dtype="str")
     return pd.Series(pd.Categorical.from_codes(np.concatenate(codes), categories, validate=False), copy=False)

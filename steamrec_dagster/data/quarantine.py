@@ -58,7 +58,7 @@ def quarantine_stray_refunds(rows: Rows) -> Rows:
     theirs = with_app_ids(valid)[valid["user_id"].isin(refunders)]
     games, _ = identify_games(theirs)
     shows_ownership = theirs["action"].isin(["purchase", "play"])
-    was_owned = shows_ownership.groupby([theirs["user_id"].array, games]).transform("any")
+    was_owned = shows_ownership.groupby([theirs["user_id"], pd.Series(games, theirs.index)]).transform("any")
     stray = theirs[(theirs["action"] == "refund") & ~was_owned]
 
     rejected = (

@@ -5,6 +5,8 @@ import pytest
 from steamrec_dagster.data.events import clean_rows
 from steamrec_dagster.data.interactions import is_positive, refunded_pairs, to_interactions, with_export_dates
 from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.validation.rows import quarantined_share
 
 PAIR = ("u", "A")
 
@@ -153,3 +155,10 @@ def test_hours_that_vanish_from_an_export_are_missed(write, read):
     with pytest.raises(SteamrecError, match="the last export had one"):
         read(path, remembered="totals")
     assert read(path, remembered="totals", columns="hours=none").hours == "unknown"
+
+
+@pytest.mark.parametrize("purchases", [0, 1, 2])
+def test_a_stray_refund_warns_and_never_blocks(purchases, write, read):
+    raw = read(write("log.csv", "2,B,purchase,1\n" + "1,B,purchase,1\n" * purchases + "1,A,refund,1\n"))
+    assert len(raw.rejected) == 1
+    assert quarantined_share(raw, clean_rows(raw), ReadOptions()).passed

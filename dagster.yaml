@@ -1,2 +1,4 @@
 telemetry:
   enabled: false
+python_logs:
+  python_log_level: INFO

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+import numpy as np
 import pandas as pd
 from pandera.pandas import Check, Column, DataFrameSchema
 
@@ -116,4 +117,23 @@ HOUR_RATINGS = DataFrameSchema(
     },
     strict=True,
     name="hour_ratings",
+)
+
+RECOMMENDATIONS = DataFrameSchema(
+    {
+        "user_id": _USER_ID,
+        "game": Column("category", description="A title that they do not own."),
+        "rank": Column("int32", Check.ge(1), description="From 1, the best."),
+        "score": Column(
+            "float32", Check(np.isfinite), description="Orders one user's list, and means no more."
+        ),
+        "reason_1": Column("category", nullable=True, description="The owned game that speaks for it most."),
+        "reason_2": Column("category", nullable=True, description="The next, unless it adds little."),
+        "reason_kind": Column(
+            "category", description="What lists it: library, account_age, popular or trending."
+        ),
+        "app_id": Column("Int64", nullable=True, description="Steam's id of the game, if it is known."),
+    },
+    strict=True,
+    name="recommendations",
 )

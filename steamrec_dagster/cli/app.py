@@ -149,11 +149,11 @@ def recommend(
         if k:
             table = table[table["rank"] <= k]
     elif everyone:
-        table = recommend_for(live.users).drop(columns="basis")
+        table = recommend_for(users=live.users).drop(columns="basis")
     elif library:
         table = recommend_for(games=lists.library_from(library))
     elif names and not games:
-        table = recommend_for(names)
+        table = recommend_for(users=names)
     else:
         table = recommend_for(games=names or [])
     lists.write_or_show(table, live.version, output, as_json=as_json)

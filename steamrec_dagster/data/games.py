@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from steamrec_dagster.data.identity import app_ids_of, game_ids
@@ -23,6 +24,7 @@ SOFTWARE_GENRES = (
 )
 GAME_GENRES = "Action|Adventure|RPG|Strategy|Simulation|Sports|Racing|Casual"
 FILM_TAGS = "(?:^|;)(?:Movie|Documentary)(?:;|$)"
+MAIN_TITLE = r"^(.+?)(?::| [-–/] | \()"
 LONGEST_SERIES = 100  # Beyond this, a shared first word is a placeholder, as in `Game 17`.
 
 
@@ -55,7 +57,7 @@ def describe_games(
     games = games.drop_duplicates("game_id", ignore_index=True)
     games = games.fillna({"studio": "", "genres": "", "tags": ""})
     games = games.astype({"game_id": "str", "title": "str", "key": "str"})
-    games["edition"] = pd.factorize(games["title"].map(edition_key))[0]
+    games["edition"] = _editions(games)
     games = games.assign(
         series=_series(games),
         is_game=_is_game(games),
@@ -127,6 +129,20 @@ def _describe_logged(logged: pd.DataFrame, catalog: pd.DataFrame, matches: pd.Se
         in_log=True,
         in_catalog=matches.notna(),
     )
+
+
+def _editions(games: pd.DataFrame) -> np.ndarray:
+    """A logged game that the catalogue seems to lack is often there with a subtitle: `Monaco: What's Yours`.
+
+    That is too unsure to give it the app id, but sure enough not to offer it to the game's owners.
+    """
+    keys = games["title"].map(edition_key)
+    lacking = keys[~keys.isin(keys[games["app_id"].notna() | games["in_catalog"]])]
+    unowned = games.loc[~keys.isin(keys[games["in_log"]]), "title"]
+    main_keys = unowned.str.extract(MAIN_TITLE, expand=False).dropna().map(edition_key)
+    most_reviewed = main_keys[main_keys.isin(lacking)].drop_duplicates()
+    keys[most_reviewed.index] = most_reviewed
+    return pd.factorize(keys)[0]
 
 
 def _series(games: pd.DataFrame) -> pd.Series:

@@ -2,7 +2,8 @@
 
 Compare three ranks of a listed game: on the charts, for this library alone, and as it was listed. If the
 charts already put it about as high, they are the reason. Otherwise the larger of the two steps up is: the
-library's, or that of the account's age. This works for any model, since it only asks for lists.
+library's, or that of the account's age. The age is also the reason if the game would drop off the first page
+without it. This works for any model, since it only asks for lists.
 """
 
 from collections.abc import Mapping
@@ -22,6 +23,7 @@ LIBRARY, ACCOUNT_AGE, POPULAR, TRENDING = range(len(REASON_KINDS))
 NO_REASON = -1
 
 MIN_LIFT = 1.5  # A rank has to be this many times better than the charts' to count as personal.
+FIRST_PAGE = 10
 FURTHER_RANKS = 50  # How far past its end a list is followed, to see where a game would have been.
 MIN_SECOND_SHARE = 0.25  # A second reason that adds less than this share of the first is left out.
 UNPLAYED_DISCOUNT = 1e-3  # So that a game that the user played is named before one that they only own.
@@ -65,7 +67,9 @@ def _kinds(
     chart_kinds = np.array([REASON_KINDS.index(name) for name in charts])[each_chart.argmin(axis=0)]
 
     is_on_chart = chart_ranks < MIN_LIFT * ranks
-    is_for_age = library_ranks / ranks > chart_ranks / library_ranks
+    is_larger_step = library_ranks / ranks > chart_ranks / library_ranks
+    needs_age = (library_ranks > FIRST_PAGE) & (library_ranks >= MIN_LIFT * ranks)
+    is_for_age = is_larger_step | needs_age
     return np.select([is_on_chart, is_for_age], [chart_kinds, ACCOUNT_AGE], LIBRARY).astype(np.int8)
 
 

@@ -7,8 +7,9 @@ from scipy import sparse
 from steamrec_dagster.models.content import tf_idf
 from steamrec_dagster.models.tensors import normalize_rows
 
-# Tags and genres weigh 1. A title counts only through its series: `Dark Souls` is not like `Divine Souls`.
-SERIES_WEIGHT = 0.7
+# Tags and genres together weigh 1. Genres count again, since features such as `Steam Cloud` crowd the tags.
+GENRE_WEIGHT = 0.6
+SERIES_WEIGHT = 1.0  # A title counts only through its series: `Dark Souls` is not like `Divine Souls`.
 STUDIO_WEIGHT = 0.7
 ERA_WEIGHT = 0.3
 ERA_YEARS = 2
@@ -18,6 +19,7 @@ class ContentIndex:
     def __init__(self, games: pd.DataFrame) -> None:
         groups = [
             tf_idf((games["genres"] + ";" + games["tags"]).str.split(";")),
+            tf_idf(games["genres"].str.split(";")) * GENRE_WEIGHT,
             tf_idf(games["series"]) * SERIES_WEIGHT,
             tf_idf(games["studio"].str.split(";")) * STUDIO_WEIGHT,
             tf_idf(games["year"] // ERA_YEARS) * ERA_WEIGHT,

@@ -132,7 +132,7 @@ def _compare_models(old: Version, new: Version) -> ModelDiff:
 
 def _differences(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> dict[str, Change]:
     """Of the keys that both have, with those of nested dictionaries as `ease.regularization`."""
-    changes = {}
+    changes: dict[str, Change] = {}
     for key in sorted(old.keys() & new.keys()):
         if isinstance(old[key], dict) and isinstance(new[key], dict):
             changes |= _differences(old[key], new[key], f"{prefix}{key}.")
@@ -149,7 +149,9 @@ def _top_tens(
     lists = lists[lists["rank"] <= TOP]
     listed = lists["game"].cat.remove_unused_categories().cat
     numbers = np.array(Titles(games).find_all(listed.categories), dtype=np.int32)
-    lists["game_id"] = pd.Categorical.from_codes(numbers[listed.codes], dtype=interactions["game_id"].dtype)
+    lists["game_id"] = pd.Categorical.from_codes(
+        numbers[listed.codes], interactions["game_id"].cat.categories
+    )
     return numbering.of(lists).assign(title=lists["game"], rank=lists["rank"])
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandera.pandas import Check, Column, DataFrameSchema
 
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.errors import SteamrecError
@@ -18,23 +17,6 @@ from steamrec_dagster.serving.options import Filters
 from steamrec_dagster.serving.titles import Titles
 
 GAME_COLUMNS = ("game", "reason_1", "reason_2")
-
-RECOMMENDATIONS = DataFrameSchema(
-    {
-        "user_id": Column("category", description="The player's id. Plain text in the published file."),
-        "game": Column("category", description="A title that they do not own."),
-        "rank": Column("int32", Check.ge(1), description="From 1, the best."),
-        "score": Column(
-            "float32", Check(np.isfinite), description="Orders one user's list, and means no more."
-        ),
-        "reason_1": Column("category", nullable=True, description="The owned game that speaks for it most."),
-        "reason_2": Column("category", nullable=True, description="The next, unless it adds little."),
-        "reason_kind": Column("category", description=f"What lists it: {', '.join(REASON_KINDS)}."),
-        "app_id": Column("Int64", nullable=True, description="Steam's id of the game, if it is known."),
-    },
-    strict=True,
-    name="recommendations",
-)
 
 
 def recommend_all(

@@ -68,7 +68,7 @@ class PublishedLists:
 
 def to_records(lists: pd.DataFrame) -> list[dict[str, Any]]:
     """Any lists as `PublishedLists.records` gives them, with None in the columns that they lack."""
-    columns = {name: lists[name].to_numpy(object, na_value=None) for name in lists}
+    columns = {str(name): _with_nones(column) for name, column in lists.items()}
     return _records(dict.fromkeys(DTYPES, np.full(len(lists), None)) | columns)
 
 
@@ -86,7 +86,11 @@ def _codes_and_labels(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 def _app_id_of_each_game(lists: pd.DataFrame) -> np.ndarray:
     games = lists["game"].cat
     app_ids = lists["app_id"].groupby(games.codes).first().reindex(range(len(games.categories)))
-    return np.asarray(app_ids.to_numpy(object, na_value=None))
+    return _with_nones(app_ids)
+
+
+def _with_nones(column: pd.Series) -> np.ndarray:
+    return np.where(column.isna(), np.array(None), column.to_numpy(object))
 
 
 def _with_dtype(values: np.ndarray, dtype: Any) -> Any:

@@ -23,9 +23,9 @@ SIMILAR_POPULARITY_POWER = 0.1
 POPULARITY_POWER = 0.2  # Of games that resemble a basket equally, the better known comes first.
 
 # For games that nobody in the log owns. `benchmarks/cold_start.py` measures these.
-STAND_INS = 10  # Played games that are most like each, and stand in for it.
+STAND_INS = 20  # Played games that are most like each, and stand in for it.
 MAX_COLD_GAMES = 20  # In a large library, the most played of them.
-STAND_IN_TASTE_WEIGHT = 1.5  # Of what the stand-ins' players play, against the stand-ins themselves.
+STAND_IN_TASTE_WEIGHT = 1.25  # Of what the stand-ins' players play, against the stand-ins themselves.
 COLD_WEIGHT = 0.5  # Against a game that the model knows.
 FUSION_OFFSET = 2  # Reciprocal rank fusion (Cormack et al. 2009), with an offset that suits short lists.
 
@@ -89,7 +89,7 @@ class Scorer:
         scores = np.zeros(len(allowed))
         if self._players[source[0]] >= MIN_PLAYERS:
             basis = "players"
-            scores = self._item_scores(source, candidates) / (self._players + MIN_PLAYERS) ** HIT_DAMPING
+            scores = self._item_scores(source, candidates)
         if not (scores > 0).any():
             basis = "content"
             prior = (self._players + 1) ** SIMILAR_POPULARITY_POWER
@@ -145,11 +145,11 @@ class Scorer:
         return self._with_most_alike(_top(scores, candidates, k), games)
 
     def _item_scores(self, games: np.ndarray, candidates: CandidateFilter) -> np.ndarray:
-        """(catalogue,) The item model's scores of the candidates, for a player of these logged games."""
+        """(catalogue,) How much players of these logged games, more than anyone, go for each candidate."""
         scores = np.zeros(len(self._in_log), np.float32)
         library = self._library(games, np.full(len(games), np.nan))
         scores[candidates.games] = self._champion.item_model.score(library, candidates.games)[0].numpy()
-        return scores
+        return np.asarray(scores / (self._players + MIN_PLAYERS) ** HIT_DAMPING)
 
     def _library(self, games: np.ndarray, hours: np.ndarray) -> InteractionMatrix:
         return InteractionMatrix.for_new_user(games, hours, self._champion.star_scale)

@@ -123,3 +123,11 @@ def test_an_app_keeps_the_last_title_that_it_had():
     no_catalog = oldest.head(0)[["app_id", "title", "year", "studio", "genres", "tags", "price", "reviews"]]
     games = describe_games(prepare(log).ratings, no_catalog, [newer, oldest])
     assert games["title"].tolist() == ["Harbor Lights", "Keep", "App 30"]
+
+
+def test_a_game_that_the_catalogue_has_only_with_a_subtitle_is_the_same_game_but_gets_no_app_id():
+    catalog = {"title": ["Monaco: Yours Is Mine", "Keep", "Keep: Far Shores"], "app_id": [10, 20, 30]}
+    games = prepare({"a": {"Monaco": 1, "Keep": 1}}, catalog).catalog.set_index("title")
+    assert games["edition"]["Monaco"] == games["edition"]["Monaco: Yours Is Mine"]
+    assert games["edition"]["Keep"] != games["edition"]["Keep: Far Shores"]
+    assert pd.isna(games["app_id"]["Monaco"])

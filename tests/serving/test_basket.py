@@ -95,3 +95,15 @@ def test_one_unknown_user_need_not_fail_the_rest(live, options):
     assert charts["user_id"].tolist() == users
     assert charts["basis"].tolist() == ["personal", "popular", "personal"]
     assert charts.dtypes.equals(skipped.dtypes)
+
+
+def test_a_wished_game_may_be_listed_but_is_no_reason_and_a_refused_one_is_never_listed(publish):
+    rows = [(f"u{n}", game, "play", 2.0) for n in range(9) for game in ("Harbor", "Keep", "Moor")]
+    rows += [(f"x{n}", game, "play", 2.0) for n in range(12) for game in ("Hit", "Smash")]
+    rows += [("me", "Harbor", "wishlist", 1.0), ("me", "Moor", "not interested", 1.0)]
+    rows += [(f"{game}{n}", game, "play", 2.0) for n in range(2) for game in ("Harbor", "Keep")]
+    live = publish(pd.DataFrame(rows, columns=["user_id", "game", "action", "value"]))
+    lists = live.recommend("me")
+    assert games(lists)[0] == "Keep"
+    assert set(games(lists)) == {"Harbor", "Keep", "Hit", "Smash"}
+    assert lists["reason_1"].isna().all()

@@ -11,7 +11,8 @@ from steamrec_dagster.evaluation.leaderboard import Evaluation
 from steamrec_dagster.evaluation.promotion import published_metrics
 from steamrec_dagster.lifecycle import Run
 from steamrec_dagster.models.champion import Champion
-from steamrec_dagster.serving.listing import RECOMMENDATIONS, recommend_all
+from steamrec_dagster.schemas import RECOMMENDATIONS
+from steamrec_dagster.serving.listing import recommend_all
 from steamrec_dagster.store import outputs, publishing
 
 

@@ -26,7 +26,7 @@ POPULARITY_POWER = 0.2  # Of games that resemble a basket equally, the better kn
 STAND_INS = 20  # Played games that are most like each, and stand in for it.
 MAX_COLD_GAMES = 20  # In a large library, the most played of them.
 STAND_IN_TASTE_WEIGHT = 1.25  # Of what the stand-ins' players play, against the stand-ins themselves.
-COLD_WEIGHT = 0.5  # Against a game that the model knows.
+COLD_WEIGHT = 0.8  # Against a game that the model knows.
 FUSION_OFFSET = 2  # Reciprocal rank fusion (Cormack et al. 2009), with an offset that suits short lists.
 
 

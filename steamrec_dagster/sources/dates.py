@@ -13,7 +13,9 @@ EARLIEST = pd.Timestamp("1990-01-01", tz="UTC")
 MAX_AHEAD = pd.Timedelta(days=366)  # Room for any wrong clock or zone.
 
 _YEAR_LAST = r"^(\d\d?)[-/._](\d\d?)[-/._](\d{4}|\d\d)(?:[ T,]+(\d.*))?$"
-_MONTH_NAME = r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\d{4}"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_WITH_MONTH_NAME = rf"((?:\d\d?\W)?\b{_MONTH}\b.*\d{{4}}.*?)\.?$"  # Also in `Posted May 5, 2011.`
+_WITHOUT_YEAR = rf"\D*(?:\d\d? {_MONTH}|{_MONTH} \d\d?)\.?"  # As Steam shows the dates of this year.
 _MILLISECONDS_PER_UNIT = (1e3, 1, 1e-3, 1e-6)  # Epochs count seconds, or down to nanoseconds.
 _EXCEL_1970 = 25_569
 _MS_PER_DAY = 86_400_000
@@ -35,15 +37,16 @@ def parse_dates(texts: pd.Series, order: str) -> pd.Series:
     is_number = texts.str.fullmatch(r"\d+(\.\d*)?([eE]\+?\d+)?")
     is_year_first = texts.str.match(r"\d{4}[-/.]\d|\d{8}T") & ~is_number
     is_year_last = texts.str.match(_YEAR_LAST)
-    has_month_name = texts.str.contains(_MONTH_NAME)
+    in_words = texts[~(is_number | is_year_first | is_year_last)].str.extract(_WITH_MONTH_NAME, expand=False)
     parsed = [
         _from_numbers(texts[is_number].astype(float)),
         _from_iso(texts[is_year_first]),
         _from_year_last(texts[is_year_last], order),
-        _leniently(texts[has_month_name & ~is_year_first & ~is_year_last]),
+        _leniently(in_words),
     ]
     moments = pd.concat(parsed).reindex(texts.index)
-    return moments.fillna(UNREADABLE).mask(texts.isin([*values.NO_VALUE, "NaT"]))
+    is_unknown = texts.isin([*values.NO_VALUE, "NaT"]) | texts.str.fullmatch(_WITHOUT_YEAR)
+    return moments.fillna(UNREADABLE).mask(is_unknown)
 
 
 def is_possible(moments: pd.Series) -> pd.Series:

@@ -138,16 +138,21 @@ def _is_json_lines(file: File, options: ReadOptions) -> bool:
 
 
 def _entries(document: Any) -> list[Any]:
-    """The array of objects that a document is or holds. SteamSpy gives an object of them, by app id."""
+    """The array of objects that a document is or holds."""
     if isinstance(document, list):
         return document
     if not isinstance(document, dict):
         return []
     members = list(document.values())
-    if document and all(map(str.isdigit, document)):
-        return members
+    if all(map(str.isdigit, document)) and all(isinstance(member, dict) for member in members):
+        # SteamSpy and Steam's `appdetails` give an object of games, by app id.
+        return [{"appid": app_id} | _details(member) for app_id, member in document.items()]
     arrays = [entries for entries in map(_entries, members) if entries and isinstance(entries[0], dict)]
     return arrays[0] if len(arrays) == 1 else []
+
+
+def _details(game: dict[str, Any]) -> dict[str, Any]:
+    return game["data"] if isinstance(game.get("data"), dict) else game
 
 
 def _load(text: str, options: ReadOptions) -> Any:

@@ -49,7 +49,7 @@ def _batches(file: File, options: ReadOptions) -> list[Batch]:
 def _batches_of(table: Table, file: File, options: ReadOptions) -> list[Batch]:
     layout = table.layout
     if not layout.width:
-        return []
+        raise SteamrecError("holds no objects with a `name` or an `appid`.")
     names_games = bool(layout.roles.keys() & {"game", "app_id"})
     is_list_of_titles = "game" in layout.roles and len(layout.header) == 1
     if layout.separator and (is_list_of_titles or not names_games):

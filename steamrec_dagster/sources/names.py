@@ -8,7 +8,7 @@ import re
 
 START_NAMES = (
     "startedat starttime start sessionstart sessionstarttime starttimestamp startts startat startdate "
-    "started starttimeutc startutc begin"
+    "started starttimeutc startutc begin logintime launchedat"
 )
 SNAPSHOT_NAMES = "snapshotdate snapshotat snapshot exportdate exportedat asof scrapedat collectedat fetchedat"
 
@@ -32,14 +32,14 @@ LOG_NAMES = {
     "date": (
         START_NAMES,
         "timestamp datetime ts playedat eventtime eventtimestamp occurredat purchasedat timestampcreated "
-        "unixreviewtime unixtimestampcreated",
+        "unixreviewtime unixtimestampcreated timestampms timestamputc eventts unixtime orderedat acquiredat",
         "date day dt playdate sessiondate eventdate purchasedate posted dateposted reviewdate "
-        f"{SNAPSHOT_NAMES}",
+        f"orderdate transactiondate dateplayed playedon dateacquired activitydate {SNAPSHOT_NAMES}",
         "time createdat created",
     ),
     "end": (
         "endedat endtime end sessionend sessionendtime endtimestamp endts endat enddate ended "
-        "endtimeutc endutc stoppedat stoptime finishedat",
+        "endtimeutc endutc stoppedat stoptime finishedat logouttime",
     ),
     "last_played": ("rtimelastplayed lastplayed lastplayedat authorlastplayed",),
     "session": ("sessionid playsessionid sessionuuid",),
@@ -70,10 +70,10 @@ _PLAYTIME_WORDS = (
     "|author|user|in|of)*"
 )
 _UNIT_NAMES = {
-    "hours": ("hours|hrs", "h|hr|hour"),
+    "hours": ("hours|hrs|hour(?=played)", "h|hr|hour"),
     "minutes": ("minutes|mins", "m|min|minute"),
     "seconds": ("seconds|secs", "s|sec|second"),
-    "milliseconds": ("milliseconds|millis", "ms"),
+    "milliseconds": ("milliseconds|millis|msec", "ms"),
 }
 _PLAYTIME = "playtime|timeplayed|timespent|duration|sessionlength|sessiontime"
 

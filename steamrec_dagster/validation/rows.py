@@ -49,7 +49,8 @@ def quarantined_share(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions)
         limit=limit,
         cause=_reasons(raw.rejected),
         user_examples=_examples(raw.rejected),
-        advice=f"Fix the export, or raise STEAMREC_MAX_QUARANTINED_SHARE to go on without them. {_SEE_THEM}",
+        advice="Fix the export, set STEAMREC_COLUMNS if a column was mistaken, or raise "
+        f"STEAMREC_MAX_QUARANTINED_SHARE to go on without them. {_SEE_THEM}",
     )
 
 

@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pytest
 
@@ -68,3 +70,9 @@ def test_malformed_rows_are_counted(write):
     path = write("games.csv", "appid,name\n10,Drift\n\n20,Sea\n30,Oh, Sea\n")
     found = load_catalog(None, str(path), ReadOptions())
     assert (len(found.games), found.records, found.malformed) == (2, 3, 1)
+
+
+@pytest.mark.parametrize("game", [{"name": "Drift"}, {"success": True, "data": {"name": "Drift"}}])
+def test_an_object_of_games_gives_their_app_ids(game, write, catalog):
+    games = catalog(None, write("games.json", json.dumps({"570": game})))
+    assert games[["app_id", "title"]].to_numpy().tolist() == [[570, "Drift"]]

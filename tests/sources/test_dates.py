@@ -35,6 +35,8 @@ def sessions(*dates):
         (20240321, MIDNIGHT),
         (45372, MIDNIGHT),
         ("March 21, 2024", MIDNIGHT),
+        ("Posted March 21, 2024.", MIDNIGHT),
+        ("Thu, 21 Mar 2024 19:05:00 GMT", EVENING),
         ("21/03/24", MIDNIGHT),
     ],
 )
@@ -63,8 +65,13 @@ def test_where_day_and_month_could_be_swapped_the_user_is_asked(write, read):
     "date", ["2024-02-30", "2024-13-01", "1970-01-01", "9999-12-31", "0", "-5", "now", "1e99"]
 )
 def test_an_impossible_date_quarantines_its_row_and_a_missing_one_does_not(date, write, read):
-    raw = read(write("log.csv", sessions("2024-03-01", "2024-03-02", "", date).to_csv()))
-    assert raw.rejected[["line", "reasons"]].to_numpy().tolist() == [[5, "the date is impossible"]]
+    raw = read(
+        write(
+            "log.csv",
+            sessions("2024-03-01", "2024-03-02", "", "Posted July 15.", "2024-03-03", date).to_csv(),
+        )
+    )
+    assert raw.rejected[["line", "reasons"]].to_numpy().tolist() == [[7, "the date is impossible"]]
 
 
 @pytest.mark.parametrize(

@@ -48,8 +48,13 @@ class FactorizationConfig(ModelConfig):
     min_log_probability: float = -20.0
     """The lowest score, which is also that of every game outside the head."""
     schedule: TrainingSchedule = TrainingSchedule(
-        epochs=12, batch_size=256, learning_rate=0.025, max_steps=3_000
+        epochs=24, batch_size=256, learning_rate=0.025, max_steps=3_000
     )
+    """For the model that is published."""
+    trial_schedule: TrainingSchedule = TrainingSchedule(
+        epochs=12, batch_size=256, learning_rate=0.025, max_steps=300
+    )
+    """For the many that are only measured, or that the hybrid's re-ranker learns from."""
 
 
 class FactorizationNetwork(nn.Module):
@@ -108,7 +113,8 @@ class Factorization(Model):
             {"params": [self.network.bias], "weight_decay": 0},
         ]
         optimizer = torch.optim.AdamW(groups, fused=True)
-        self.losses = train(optimizer, batch_loss, examples.user_keys, self.config.schedule, data.seed)
+        schedule = self.config.schedule if data.is_whole_log else self.config.trial_schedule
+        self.losses = train(optimizer, batch_loss, examples.user_keys, schedule, data.seed)
 
     @torch.no_grad()
     def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:

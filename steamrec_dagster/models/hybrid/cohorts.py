@@ -23,9 +23,16 @@ def lift_table(interactions: InteractionMatrix, n_cohorts: int, bandwidth: float
 
 
 def lift(table: np.ndarray, interactions: InteractionMatrix, games: torch.Tensor) -> torch.Tensor:
-    """(users, n) The lift of each user's `games` in the cohort of their account."""
-    cohorts = to_tensor(_cohort_numbers(interactions, len(table)))
-    return to_tensor(table)[cohorts[:, None], games].float()
+    """(users, n) The lift of each user's `games` at the age of their account.
+
+    It is interpolated between cohorts, so that it does not jump when new accounts shift the boundaries.
+    """
+    last = len(table) - 1
+    position = (to_tensor(interactions.cohort).nan_to_num() * len(table) - 1 / 2).clamp(0, last)[:, None]
+    older = position.long()
+    newer = (older + 1).clamp(max=last)
+    lifts = to_tensor(table)
+    return torch.lerp(lifts[older, games].float(), lifts[newer, games].float(), position.frac().float())
 
 
 def _cohort_numbers(interactions: InteractionMatrix, n_cohorts: int) -> np.ndarray:

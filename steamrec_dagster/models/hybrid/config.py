@@ -63,7 +63,7 @@ class TimelineConfig(Config):
 class RerankerConfig(Config):
     hidden_sizes: tuple[PositiveInt, ...] = (64, 32)
     """The widths of the hidden layers."""
-    weight_decay: PositiveFloat = 0.25
+    weight_decay: PositiveFloat = 0.6
     """AdamW's decay of the weights."""
     schedule: TrainingSchedule = TrainingSchedule(
         epochs=5, batch_size=128, learning_rate=0.01, max_steps=1_000

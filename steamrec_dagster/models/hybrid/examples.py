@@ -70,7 +70,7 @@ def _examples_of_fold(
     numbered: tuple[int, Fold], config: HybridConfig, data: TrainingData, fit: FitFirstStage
 ) -> list[Examples]:
     number, (rest, holdout) = numbered
-    data = replace(data, interactions=rest)
+    data = replace(data, interactions=rest, is_whole_log=False)
     history = hide_cohorts(holdout.history, config.new_user_share, data.seed, number)
     blocks = in_blocks(data.candidates, history, holdout.ground_truth, holdout.hidden)
     return list(parallel_map(_examples_of_block, blocks, fit(data), data.candidates.games, number))
@@ -83,7 +83,8 @@ def _examples_of_block(
     shortlist = first_stage.shortlist(history, games)
     is_hidden = to_dense(hidden.matrix()[:, games]).gather(1, shortlist.columns) > 0
     eligible = shortlist.filled & ~is_hidden
-    shares = ground_truth.matrix(1 / ground_truth.sizes[ground_truth.users])
+    # A user with more to find counts for more, but less than in proportion, as in NDCG.
+    shares = ground_truth.matrix(ground_truth.sizes[ground_truth.users] ** -0.5)
     targets = to_dense(shares[:, games]).gather(1, shortlist.columns) * eligible
     has_target = targets.any(dim=1)
     return Examples(

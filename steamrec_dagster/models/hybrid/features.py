@@ -135,6 +135,15 @@ def cohort_features(
     return {"owners_age": owners_age, "is_new_user": is_new.float(), **known}
 
 
+def era_features(statistics: dict[str, np.ndarray], pairs: Pairs) -> Features:
+    """A game's era is the age of its owners' accounts. How does it compare with those of the user's games?"""
+    library = pairs.interactions
+    eras = statistics["cohort"][library.games]
+    era = pairs.of_game(statistics["cohort"])
+    gap = era - per_user(library.per_user(eras) / np.maximum(library.sizes, 1))
+    return {"gap": gap, "distance": gap.abs(), "gap_to_newest": era - per_user(library.max_per_user(eras))}
+
+
 def per_user(values: np.ndarray) -> torch.Tensor:
     """(users, 1)"""
     return to_tensor(values.astype(np.float32))[:, None]

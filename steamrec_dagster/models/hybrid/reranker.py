@@ -26,7 +26,7 @@ class Examples:
 
     features: torch.Tensor  # (examples, shortlist, features) in half precision, to save memory
     eligible: torch.Tensor  # (examples, shortlist) false for an empty place or a hidden add-on
-    targets: torch.Tensor  # (examples, shortlist) each game's share of the user's ground truth
+    targets: torch.Tensor  # (examples, shortlist) the weight of each game of the ground truth, else 0
     keys: np.ndarray  # (examples,) for `draws`
 
     @classmethod

@@ -29,9 +29,9 @@ class InteractionMatrix:
     """
 
     indptr: np.ndarray  # (users + 1,)
-    games: np.ndarray  # (pairs,)
-    hours: np.ndarray  # (pairs,) 0 where a game is only owned
-    stars: np.ndarray  # (pairs,) 0 where a game is only owned
+    games: np.ndarray  # (pairs,) the number of each pair's game
+    hours: np.ndarray  # (pairs,) 0 unless the game was played and liked
+    stars: np.ndarray  # (pairs,) likewise
     relations: np.ndarray  # (pairs,) `OWNED`, `WISHLIST` or `NOT_INTERESTED`
     times: np.ndarray  # (pairs,) from `UNDATED`, which is before all others, to `LATEST`
     cohort: np.ndarray  # (users,) from 0, the oldest account, to 1; NaN for someone who is not in the log
@@ -97,7 +97,7 @@ class InteractionMatrix:
 
     @cached_property
     def users(self) -> np.ndarray:
-        """(pairs,) The user in each pair."""
+        """(pairs,) The number of each pair's user."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)
 
     @cached_property

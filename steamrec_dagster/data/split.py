@@ -44,7 +44,7 @@ class Split:
     validation: Holdout
     test: Holdout
     """At random, its history holds validation games too. By time, it has other users than validation."""
-    users: int
+    n_users: int
     """How many users the log has."""
     sampled_share: float
     """The share of them that the split was made from."""
@@ -70,8 +70,8 @@ def split_interactions(ratings: pd.DataFrame, *, seed: int, max_users: int) -> S
         )
 
     sample = sample.without_dates()
-    rest, test = hold_out(sample, draws.uniform(sample.pair_keys, seed, "test"), find_add_ons(sample))
-    train, validation = hold_out(rest, draws.uniform(rest.pair_keys, seed, "validation"), find_add_ons(rest))
+    known, test = _hold_out_at_random(sample, seed, "test")
+    train, validation = _hold_out_at_random(known, seed, "validation")
     return Split(train, validation, test, len(everyone), sampled_share)
 
 
@@ -118,15 +118,19 @@ def hold_out_from(interactions: InteractionMatrix, cutoff: float) -> Fold:
     return past.take(np.flatnonzero(past.sizes)), holdout
 
 
+def _hold_out_at_random(interactions: InteractionMatrix, *seed: int | str) -> Fold:
+    return hold_out(interactions, draws.uniform(interactions.pair_keys, *seed), find_add_ons(interactions))
+
+
 def hold_out(
     interactions: InteractionMatrix,
-    priority: np.ndarray,
+    random_keys: np.ndarray,
     add_ons: sparse.csr_array,
     users: np.ndarray | None = None,
 ) -> Fold:
     """Take a fifth (at least one) of the played games from each user who played two or more.
 
-    `priority` has a number for each pair, and a user's lowest are taken. `users` limits who is taken from.
+    `random_keys` has a number for each pair, and a user's lowest are taken. `users` limits who is taken from.
     Returns all that remains, and the holdout.
     """
     plays = interactions.per_user(interactions.played)
@@ -134,7 +138,7 @@ def hold_out(
     if users is not None:
         eligible &= np.isin(np.arange(len(interactions)), users)
     quota = np.where(eligible, np.maximum(np.round(plays * HELD_OUT_SHARE), 1), 0)
-    ranks = interactions.rank_in_library(np.where(interactions.played, priority, np.inf))
+    ranks = interactions.rank_in_library(np.where(interactions.played, random_keys, np.inf))
     held_out = ranks < quota[interactions.users]
     hidden = mark_add_ons(interactions, held_out, add_ons) & ~held_out
 

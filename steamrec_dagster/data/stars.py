@@ -55,21 +55,21 @@ class StarScale:
         return np.asarray(np.exp(self.mean[games] + FOURTH_QUINTILE_MIDDLE * self.deviation[games]))
 
 
-def liked_hours(pairs: pd.DataFrame) -> np.ndarray:
+def liked_hours(interactions: pd.DataFrame) -> np.ndarray:
     """The hours that speak for a game: 0 unless it is a positive example, and typical where unknown."""
-    hours = pairs["hours"].where(is_positive(pairs), 0)
+    hours = interactions["hours"].where(is_positive(interactions), 0)
     if hours.hasnans:
         known = hours[hours > 0]
         hours = hours.fillna(known.median() if len(known) else HOURS_IF_NONE_KNOWN)
     return hours.to_numpy(np.float32)
 
 
-def add_stars(pairs: pd.DataFrame) -> pd.DataFrame:
+def add_stars(interactions: pd.DataFrame) -> pd.DataFrame:
     """Only a positive example with known hours has stars."""
-    games = pairs["game_id"].cat.codes.to_numpy()
-    hours = np.where(pairs["hours"].isna(), 0, liked_hours(pairs))
-    stars = StarScale.fit(games, hours, len(pairs["game_id"].cat.categories)).stars(games, hours)
-    return pairs.assign(stars=pd.arrays.IntegerArray(stars, mask=stars == 0))
+    games = interactions["game_id"].cat.codes.to_numpy()
+    hours = np.where(interactions["hours"].isna(), 0, liked_hours(interactions))
+    stars = StarScale.fit(games, hours, len(interactions["game_id"].cat.categories)).stars(games, hours)
+    return interactions.assign(stars=pd.arrays.IntegerArray(stars, mask=stars == 0))
 
 
 def rate_like_the_textbook(events: pd.DataFrame, cutoffs: list[float]) -> pd.DataFrame:

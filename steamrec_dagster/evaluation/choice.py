@@ -1,23 +1,21 @@
 """Which model is promoted. Only validation and training data have a say."""
 
-from steamrec_dagster.evaluation.leaderboard import BASELINE, INCUMBENT, Evaluation
+from steamrec_dagster.evaluation.leaderboard import INCUMBENT, Evaluation
 from steamrec_dagster.evaluation.metrics import PairedDifference
 from steamrec_dagster.models.registry import registered_models
 from steamrec_dagster.settings import PipelineConfig
 
-__all__ = ["BASELINE", "choose"]
 
-
-def choose(evaluation: Evaluation, config: PipelineConfig) -> tuple[str, str]:
+def choose(evaluation: Evaluation, settings: PipelineConfig) -> tuple[str, str]:
     """The winner's name on the leaderboard, and why it won."""
     scores = evaluation.validation
-    challenger, why = _best_family(evaluation, config)
+    challenger, why = _best_family(evaluation, settings)
     if INCUMBENT not in scores:
         return challenger, why
     stays = f"The live config stays ({evaluation.specs[INCUMBENT].family})"
     if not evaluation.is_contest:
         return INCUMBENT, f"{stays}: the log has changed too little to tune and compare every family again."
-    if _is_varied(evaluation, challenger, config) and not _is_varied(evaluation, INCUMBENT, config):
+    if _is_varied(evaluation, challenger, settings) and not _is_varied(evaluation, INCUMBENT, settings):
         return challenger, why
     difference = PairedDifference.of(scores[challenger], scores[INCUMBENT])
     if difference.low > 0:
@@ -25,14 +23,15 @@ def choose(evaluation: Evaluation, config: PipelineConfig) -> tuple[str, str]:
     return INCUMBENT, f"{stays}: the NDCG@10 of the best challenger, {challenger}, differs by {difference}."
 
 
-def _best_family(evaluation: Evaluation, config: PipelineConfig) -> tuple[str, str]:
+def _best_family(evaluation: Evaluation, settings: PipelineConfig) -> tuple[str, str]:
     scores = evaluation.validation
     families = {name: family for name, family in registered_models().items() if name in scores}
     personal = [name for name, family in families.items() if not family.is_baseline]
     # A model that the gate would stop wins only if the gate would stop them all.
-    eligible = [name for name in personal if _is_varied(evaluation, name, config)] or personal
+    eligible = [name for name in personal if _is_varied(evaluation, name, settings)] or personal
 
     def merit(name: str) -> tuple[float, float]:
+        """The total NDCG, and to break a tie, how personal the lists are."""
         return float(scores[name].sum()), evaluation.variety[name].personalization
 
     best = max(eligible, key=merit)
@@ -52,6 +51,8 @@ def _best_family(evaluation: Evaluation, config: PipelineConfig) -> tuple[str, s
     return best, f"{best} is the best family on validation data."
 
 
-def _is_varied(evaluation: Evaluation, name: str, config: PipelineConfig) -> bool:
+def _is_varied(evaluation: Evaluation, name: str, settings: PipelineConfig) -> bool:
     variety = evaluation.variety[name]
-    return variety.coverage >= config.min_coverage and variety.personalization >= config.min_personalization
+    return (
+        variety.coverage >= settings.min_coverage and variety.personalization >= settings.min_personalization
+    )

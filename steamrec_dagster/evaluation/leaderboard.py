@@ -173,5 +173,5 @@ def _note(split: Split) -> str:
         how = f"Games were held out by time, from {pd.Timestamp(split.cutoff):%Y-%m-%d %H:%M} UTC on."
     sample = ""
     if split.sampled_share < 1:
-        sample = f", in a sample of {round(split.sampled_share * split.users):,} of {split.users:,}"
+        sample = f", in a sample of {round(split.sampled_share * split.n_users):,} of {split.n_users:,}"
     return f"{how} Users judged: {len(split.test.history):,} {who}{sample}."

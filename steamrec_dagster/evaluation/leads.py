@@ -42,8 +42,8 @@ def _further_folds(split: Split, data: TrainingData) -> Iterator[Fold]:
     interactions = data.interactions
     is_validation = np.isin(interactions.pair_keys, split.validation.ground_truth.pair_keys)
     for fold in range(FURTHER_HOLDOUTS):
-        priority = draws.uniform(interactions.pair_keys, data.seed, "further test", fold) + is_validation
-        yield hold_out(interactions, priority, data.add_ons)
+        random_keys = draws.uniform(interactions.pair_keys, data.seed, "further test", fold) + is_validation
+        yield hold_out(interactions, random_keys, data.add_ons)
 
 
 def _score_fold(fold: Fold, specs: dict[str, ModelSpec], data: TrainingData) -> pd.DataFrame:

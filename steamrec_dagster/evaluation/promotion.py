@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from steamrec_dagster.data.split import Split
-from steamrec_dagster.evaluation.choice import choose
-from steamrec_dagster.evaluation.gates import (
+from steamrec_dagster.evaluation.checks import (
     ProvenLead,
     beats_popularity,
     catalog_coverage,
     keeps_up_with_trending,
     personalization,
 )
+from steamrec_dagster.evaluation.choice import choose
 from steamrec_dagster.evaluation.leaderboard import BASELINE, TRENDING, Evaluation
 from steamrec_dagster.evaluation.leads import measure_leads
 from steamrec_dagster.evaluation.variety import variety

@@ -20,7 +20,8 @@ from steamrec_dagster.models.trending import Trending
 from steamrec_dagster.models.tuning_record import TuningRecord, stored_record
 from steamrec_dagster.settings import PipelineConfig
 
-SCHEMA_VERSION = 2 + Ease.schema_version  # Of the arrays that a champion adds to its model's.
+# Of the arrays that a champion adds to its model's. Versions only ever rise, so the sum rises with either.
+SCHEMA_VERSION = 2 + Ease.schema_version
 
 
 @dataclass(frozen=True)
@@ -48,20 +49,15 @@ class Champion:
         warm_start: dict[str, np.ndarray] | None = None,
     ) -> Self:
         """Fit `specs[name]`. Other families' specs, if given, serve the item model and the charts."""
-
-        def build(name: str, fallback: type[Model]) -> Any:
-            spec = specs.get(name)
-            return (spec and build_model(spec.family, spec.parameters)) or fallback()
-
-        model = build(name, Ease)
+        model = _build(specs.get(name), Ease)
         model.warm_start = warm_start or {}
         model.fit(data)
         charts = {"popular": Popularity().fit(data).scores}
         if data.interactions.is_dated:
-            charts["trending"] = build("trending", Trending).fit(data).scores
+            charts["trending"] = _build(specs.get("trending"), Trending).fit(data).scores
         return cls(
             model=model,
-            item_model=_item_model_inside(model) or build("ease", Ease).fit(data),
+            item_model=_item_model_inside(model) or _build(specs.get("ease"), Ease).fit(data),
             star_scale=data.interactions.star_scale(),
             name=name,
             why=why,
@@ -127,6 +123,13 @@ class Champion:
             )
         except (ValidationError, KeyError) as error:
             raise IncompatibleState(changed) from error
+
+
+def _build(spec: ModelSpec | None, fallback: type[Model]) -> Any:
+    """The spec's model, or the fallback with its default config where the spec or its family is gone."""
+    if spec is None:
+        return fallback()
+    return build_model(spec.family, spec.parameters) or fallback()
 
 
 def _item_model_inside(model: Model) -> Ease | None:

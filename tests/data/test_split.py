@@ -49,7 +49,7 @@ def test_no_held_out_game_is_in_the_history_or_trained_on(sample):
 
 def test_a_large_log_is_sampled(sample):
     split = sample.split(max_users=100)
-    assert (len(split.train), split.users) == (100, 900)
+    assert (len(split.train), split.n_users) == (100, 900)
 
 
 def test_a_dated_log_is_split_into_the_past_and_what_came_next(sample):

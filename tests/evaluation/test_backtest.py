@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from steamrec_dagster.evaluation.backtest import Backtest, run_backtest
-from steamrec_dagster.evaluation.gates import backtest_holds
+from steamrec_dagster.evaluation.checks import backtest_holds
 from steamrec_dagster.settings import PipelineConfig
 from tests.building import prepare
 

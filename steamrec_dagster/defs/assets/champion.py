@@ -7,7 +7,7 @@ from steamrec_dagster.defs.assets import model_metadata
 from steamrec_dagster.defs.assets.models import live_warm_start
 from steamrec_dagster.defs.gate import gated
 from steamrec_dagster.evaluation.backtest import Backtest, latest_figures, run_backtest
-from steamrec_dagster.evaluation.gates import ProvenLead, backtest_holds
+from steamrec_dagster.evaluation.checks import ProvenLead, backtest_holds
 from steamrec_dagster.evaluation.leaderboard import INCUMBENT, Evaluation
 from steamrec_dagster.evaluation.promotion import CHAMPION_CHECKS, check_champion, promote
 from steamrec_dagster.lifecycle import Run

@@ -38,7 +38,7 @@ def champion_parameters(champion: Champion) -> pd.DataFrame:
 
 
 def _parameter_table(spec: ModelSpec) -> pd.DataFrame:
-    flat = pd.json_normalize(spec.parameters)
+    flat = pd.json_normalize({"family": spec.family, **spec.parameters})
     return flat.iloc[0].astype(str).rename_axis("setting").reset_index(name="value")
 
 

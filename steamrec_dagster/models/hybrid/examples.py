@@ -62,8 +62,8 @@ def _random_folds(config: HybridConfig, data: TrainingData) -> Iterator[Fold]:
         return
     for fold in range(math.ceil(config.examples / len(eligible))):
         sample = draws.sample(interactions.user_keys[eligible], config.examples, data.seed, "fold", fold)
-        priority = draws.uniform(interactions.pair_keys, data.seed, "fold", fold)
-        yield hold_out(interactions, priority, data.add_ons, eligible[sample])
+        random_keys = draws.uniform(interactions.pair_keys, data.seed, "fold", fold)
+        yield hold_out(interactions, random_keys, data.add_ons, eligible[sample])
 
 
 def _examples_of_fold(

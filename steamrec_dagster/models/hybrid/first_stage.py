@@ -104,7 +104,10 @@ class FirstStage:
 
     def _shared_features(self, pairs: features.Pairs, scores: torch.Tensor) -> dict[str, features.Features]:
         return {
-            "shortlist": {"gap_to_best": scores - scores[:, :1], "log_rank": torch.arange(scores.shape[1]).log1p()},
+            "shortlist": {
+                "gap_to_best": scores - scores[:, :1],
+                "log_rank": torch.arange(scores.shape[1]).log1p(),
+            },
             "content": features.link_features(self.resembles, pairs),
             "game": features.game_features(self.statistics, pairs),
             "user": features.user_features(self.statistics, pairs.interactions),

@@ -36,7 +36,7 @@ class ProvenLead:
 
 
 def beats_popularity(
-    lead: PairedDifference, config: PipelineConfig, live: ProvenLead | None = None, *, by_time: bool = False
+    lead: PairedDifference, settings: PipelineConfig, live: ProvenLead | None = None, *, by_time: bool = False
 ) -> Finding:
     """The champion must beat a list of the most played games on test data, user by user."""
     measured = f"NDCG@10 differs from popularity's by {lead}"
@@ -55,7 +55,7 @@ def beats_popularity(
 
     # By time, each run is judged on other weeks, and a lead that is still proven may well have halved.
     comparable = live is not None and live.by_time == by_time and not (by_time and lead.low > 0)
-    if live and comparable and lead.high < live.low * (1 - config.max_lead_drop):
+    if live and comparable and lead.high < live.low * (1 - settings.max_lead_drop):
         return replace(
             failed,
             summary=f"{measured}; the live version's lead was at least {live.low:+.3f}.",
@@ -66,7 +66,7 @@ def beats_popularity(
         return proven
 
     too_thin = "The log is too thin to prove a lead."
-    if live or lead.users < config.min_judged_users:
+    if live or lead.users < settings.min_judged_users:
         advice = "The lists are unproven until the log has more users."
         return replace(failed, severity="WARN", cause=too_thin, advice=advice)
     override = f"To publish unproven lists anyway, set STEAMREC_MIN_JUDGED_USERS={lead.users + 1}."
@@ -89,16 +89,16 @@ def keeps_up_with_trending(lead: PairedDifference | None) -> Finding:
     )
 
 
-def catalog_coverage(variety: Variety, config: PipelineConfig) -> Finding:
+def catalog_coverage(variety: Variety, settings: PipelineConfig) -> Finding:
     """The lists must reach enough of the games that could be listed."""
     return Finding(
         name="catalog_coverage",
-        passed=variety.coverage >= config.min_coverage,
+        passed=variety.coverage >= settings.min_coverage,
         severity="ERROR",
         summary=f"Lists of {LIST_LENGTH} reach {variety.coverage:.1%} of the games that people play; "
-        f"they must reach {config.min_coverage:.1%}.",
+        f"they must reach {settings.min_coverage:.1%}.",
         value=variety.coverage,
-        limit=config.min_coverage,
+        limit=settings.min_coverage,
         cause="The model offers everyone the same few hits."
         if variety.coverage
         else "The lists are empty: everyone owns every game that could be listed.",
@@ -106,22 +106,22 @@ def catalog_coverage(variety: Variety, config: PipelineConfig) -> Finding:
     )
 
 
-def personalization(variety: Variety, config: PipelineConfig) -> Finding:
+def personalization(variety: Variety, settings: PipelineConfig) -> Finding:
     """Two users' lists must differ, even on the games that neither of them owns."""
     return Finding(
         name="personalization",
-        passed=variety.personalization >= config.min_personalization,
+        passed=variety.personalization >= settings.min_personalization,
         severity="ERROR",
         summary=f"Two users' lists differ by {variety.personalization:.1%} on games that neither owns; "
-        f"they must differ by {config.min_personalization:.1%}.",
+        f"they must differ by {settings.min_personalization:.1%}.",
         value=variety.personalization,
-        limit=config.min_personalization,
+        limit=settings.min_personalization,
         cause="The model's order hardly depends on the user, or the log is too small to learn from.",
         advice=_COMPARE,
     )
 
 
-def backtest_holds(test: Backtest, earlier: dict[str, float], config: PipelineConfig) -> Finding:
+def backtest_holds(test: Backtest, earlier: dict[str, float], settings: PipelineConfig) -> Finding:
     """Warns if the live lists foresaw fewer new games than popularity, or lost much of their lead."""
     if test.started < MIN_STARTED:
         summary = f"Known users have started {test.started} games since; {MIN_STARTED} are needed to judge."
@@ -132,7 +132,7 @@ def backtest_holds(test: Backtest, earlier: dict[str, float], config: PipelineCo
     earlier_lift = 0.0
     if earlier.get("backtest_popular"):
         earlier_lift = earlier["backtest_listed"] / earlier["backtest_popular"]
-    expected = popular * max(1, earlier_lift * (1 - config.max_backtest_drop))
+    expected = popular * max(1, earlier_lift * (1 - settings.max_backtest_drop))
     standard_error = (expected * abs(1 - expected) / test.started) ** 0.5
     limit = max(expected - STANDARD_ERRORS * standard_error, 0)
     return Finding(

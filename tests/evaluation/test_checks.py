@@ -6,7 +6,7 @@ import torch
 
 from steamrec_dagster.data.stars import rate_like_the_textbook
 from steamrec_dagster.evaluation import metrics
-from steamrec_dagster.evaluation.gates import (
+from steamrec_dagster.evaluation.checks import (
     ProvenLead,
     beats_popularity,
     catalog_coverage,

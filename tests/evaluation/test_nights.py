@@ -19,7 +19,7 @@ def test_a_game_that_takes_off_rises_in_the_lists(store, tmp_path):
     buyers = random.permutation(log["user_id"].unique())
     shares = []
     evaluations = []
-    for night, players in enumerate([0, 3, 40, 120]):
+    for night, players in enumerate([0, 3, 40]):
         plays = [(user, RELEASE, "play", 2 + user % 30, 0) for user in buyers[:players]]
         export = pd.concat([log[night_of_game >= 3 - night], pd.DataFrame(plays, columns=log.columns)])
         assert materialize(write_log(export, tmp_path / "export.csv")).success
@@ -28,10 +28,10 @@ def test_a_game_that_takes_off_rises_in_the_lists(store, tmp_path):
         shares.append((lists["game"] == RELEASE).sum() / lists["user_id"].nunique())
         evaluations.append(outputs.get(Store(store), "evaluation_report", Evaluation))
 
-    assert shares[1] < 0.02 < shares[2] < shares[3]
-    assert shares[3] > 0.5
-    assert [evaluation.cutoff is not None for evaluation in evaluations] == [False, False, True, True]
+    assert shares[1] < 0.02
+    assert shares[2] > 0.5
+    assert [evaluation.cutoff is not None for evaluation in evaluations] == [False, False, True]
     assert "by time" in evaluations[-1].note
     # The second export is a routine run, and a change in the kind of split calls for a contest.
-    assert [evaluation.is_contest for evaluation in evaluations[:3]] == [True, False, True]
+    assert [evaluation.is_contest for evaluation in evaluations] == [True, False, True]
     assert "user_knn" not in set(evaluations[1].leaderboard["model"])

@@ -16,6 +16,7 @@ from benchmarks.judge import DEPTH
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 fastprogress.NO_BAR = True
 
+MIN_WEIGHT = 1e-3
 BEST_EDLAE = {"reg": 242, "dropout": 0.63, "purchase": 0.87, "hours": 0.125}
 """The best settings known for this log, from another search."""
 
@@ -63,14 +64,27 @@ def als(pairs, trial):
 PEERS = {"irspack EDLAE": edlae, "irspack RP3beta": rp3beta, "irspack iALS": ials, "implicit ALS": als}
 
 
+def with_trend(pairs, trial, interactions):
+    """RP3beta on rows that fade with age, times a power of each game's recent players."""
+    fading = interactions.freshness(trial.suggest_float("half_life", 0.01, 2, log=True))
+    walk = rp3beta(sparse.csr_matrix(interactions.matrix(pairs.data * np.maximum(fading, MIN_WEIGHT))), trial)
+    recent = interactions.per_game(interactions.freshness(trial.suggest_float("trend", 1e-3, 0.3, log=True)))
+    trend = (recent + MIN_WEIGHT) ** trial.suggest_float("trend_power", 0, 1.5)
+    floor = trial.suggest_float("floor", 1e-6, 1, log=True)
+    return lambda users: (walk(users) + floor) * trend
+
+
+DATED_PEERS = {"irspack RP3beta": rp3beta, "irspack RP3beta with fading rows and a trend": with_trend}
+
+
 def recommend(peer, trial, interactions, users, k):
     """(users, k) Games that nobody plays are filtered out, as they are for us."""
-    purchase, hours = (
-        trial.suggest_float("purchase", 0.05, 1.2),
-        trial.suggest_float("hours", 0.01, 1, log=True),
-    )
+    purchase = trial.suggest_float("purchase", 0.05, 1.2)
+    hours = trial.suggest_float("hours", 0.01, 1, log=True)
     weights = np.where(interactions.played, 1 + hours * np.log1p(interactions.hours), purchase)
-    scores = peer(sparse.csr_matrix(interactions.matrix(weights)), trial)(users)
+    pairs = sparse.csr_matrix(interactions.matrix(weights))
+    score_users = peer(pairs, trial, interactions) if peer is with_trend else peer(pairs, trial)
+    scores = score_users(users)
     scores[:, interactions.players == 0] = -np.inf
     return [[game for game, _ in row] for row in retrieve_recommend_from_score(scores, [], k, os.cpu_count())]
 

@@ -48,7 +48,7 @@ def contest(judge, data, tuned, folder, *, parts):
         yield name, {"NDCG@10": estimate[f"{prefix}ndcg@10"], "Recall@10": estimate[f"{prefix}recall@10"]}
     specs = outputs.get(store, "evaluation_report", Evaluation).specs
     for family, spec in specs.items():
-        if family != "hybrid":
+        if family not in ("hybrid", "trending"):
             yield f"{family} alone", judge.score_model(fitted(spec, judge))
     if parts:
         yield from ablations(specs, judge)
@@ -62,7 +62,9 @@ def ablations(specs, judge):
     """What each part of the hybrid, the size of the head and each repair of the textbook is worth."""
     hybrid = fitted(specs["hybrid"], judge)
     yield "hybrid", judge.score_model(hybrid)
-    for group in dict.fromkeys(name.split(".")[0] for name in hybrid.feature_names):
+    for group in dict.fromkeys(
+        name.split(".")[0] for name in hybrid.feature_names if not name.startswith("shortlist")
+    ):
         without = fitted(specs["hybrid"], judge, {"features": {"without": [group]}})
         yield f"hybrid without {group}", judge.score_model(without)
     hybrid.reranker = None
@@ -72,6 +74,15 @@ def ablations(specs, judge):
         yield f"{family} with a head of {SMALL_HEAD}", judge.score_model(model)
     for name, options in repairs.VARIANTS.items():
         yield name, repairs.score(judge, **options)
+
+
+def print_table(results, heading):
+    """`results` has each contestant's scores in each round, which `heading` names."""
+    print(f"| Lists | NDCG@10 | {heading} | Recall@10 |\n|---|---|---|---|")
+    for name, rows in results.items():
+        scores = pd.DataFrame(rows)
+        rounds = ", ".join(f"{value:.3f}" for value in scores["NDCG@10"])
+        print(f"| {name} | {scores['NDCG@10'].mean():.4f} | {rounds} | {scores['Recall@10'].mean():.3f} |")
 
 
 def main():
@@ -96,11 +107,7 @@ def main():
                 print(f"seed {seed}: {name}: {scores['NDCG@10']:.4f}", file=sys.stderr)
                 results[name].append(scores)
 
-    print("| Lists | NDCG@10 | By seed | Recall@10 |\n|---|---|---|---|")
-    for name, rows in results.items():
-        scores = pd.DataFrame(rows)
-        by_seed = ", ".join(f"{value:.3f}" for value in scores["NDCG@10"])
-        print(f"| {name} | {scores['NDCG@10'].mean():.4f} | {by_seed} | {scores['Recall@10'].mean():.3f} |")
+    print_table(results, "By seed")
 
 
 if __name__ == "__main__":

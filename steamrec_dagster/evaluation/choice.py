@@ -20,7 +20,7 @@ def choose(evaluation: Evaluation, settings: PipelineConfig) -> tuple[str, str]:
     difference = PairedDifference.of(scores[challenger], scores[INCUMBENT])
     if difference.low > 0:
         return challenger, f"{challenger} beats the live config on validation data: NDCG@10 {difference}."
-    return INCUMBENT, f"{stays}: the NDCG@10 of the best challenger, {challenger}, differs by {difference}."
+    return INCUMBENT, f"{stays}: the NDCG@10 of the challenger, {challenger}, differs by {difference}."
 
 
 def _best_family(evaluation: Evaluation, settings: PipelineConfig) -> tuple[str, str]:

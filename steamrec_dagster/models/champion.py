@@ -9,12 +9,13 @@ import pandas as pd
 from pydantic import ValidationError
 
 from steamrec_dagster.data.stars import StarScale
+from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.models.arrays import flatten, unflatten
 from steamrec_dagster.models.base import Model, TrainingData
 from steamrec_dagster.models.ease import Ease, EaseConfig
 from steamrec_dagster.models.hybrid.model import Hybrid
 from steamrec_dagster.models.popularity import Popularity
-from steamrec_dagster.models.registry import build_model
+from steamrec_dagster.models.registry import build_model, registered_models
 from steamrec_dagster.models.state import IncompatibleState, ModelSpec, ModelState
 from steamrec_dagster.models.trending import Trending
 from steamrec_dagster.models.tuning_record import TuningRecord, stored_record
@@ -74,7 +75,12 @@ class Champion:
         settings: PipelineConfig,
         why: str = "",
     ) -> Self:
-        """For a version whose weights cannot be read. The item model stands in for a family that is gone."""
+        """For a version whose weights cannot be read."""
+        if family not in registered_models():
+            raise SteamrecError(
+                f"The published model {family!r} is not registered. "
+                "Name its module in STEAMREC_PLUGINS, or publish another version."
+            )
         specs = {family: ModelSpec(family, dict(parameters))}
         return cls.fit(specs, family, TrainingData.from_tables(ratings, games, settings), why)
 

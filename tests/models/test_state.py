@@ -76,9 +76,10 @@ def test_stale_parameters_never_stop_a_refit():
     assert build_model("hybrid", nested).config.ease == EaseConfig(regularization=40)
 
 
-def test_the_item_model_stands_in_for_a_family_that_is_gone(sample):
+def test_no_other_model_passes_for_a_family_that_is_gone(sample):
     assert build_model("gone", {}) is None
-    assert refit("gone", sample).model.family == "ease"
+    with pytest.raises(SteamrecError, match="STEAMREC_PLUGINS"):
+        refit("gone", sample)
 
 
 @pytest.mark.parametrize("name", ["ease", "incumbent", "My Model"])

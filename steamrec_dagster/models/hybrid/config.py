@@ -14,7 +14,7 @@ class FeatureConfig(Config):
     """The constants that the re-ranker's inputs are computed with."""
 
     without: tuple[str, ...] = ()
-    """Groups of features to leave out, to measure what they add."""
+    """Groups of features to leave out, to measure what they add. `shortlist` has to stay."""
     links: PositiveInt = 50
     """How many links each game keeps in a game-to-game table."""
     link_shrinkage: PositiveFloat = 5

@@ -15,11 +15,13 @@ import numpy as np
 
 from benchmarks.faults import FAULTS, FAULTS_OF_HOURS
 from benchmarks.life import a_night, simulate
-from benchmarks.pairs import alarms, as_history, cut, read_log
+from benchmarks.pairs import alarms, as_export, as_history, cut, read_log
 from steamrec_dagster import sample
 from steamrec_dagster.data.interactions import with_export_dates
 from steamrec_dagster.store.anchor import ANCHOR_VERSIONS
-from steamrec_dagster.validation.export.suite import History
+from steamrec_dagster.validation.export.limits import ExportLimits
+from steamrec_dagster.validation.export.suite import History, check_inputs, export_checks
+from steamrec_dagster.validation.registry import can_block, run_check
 
 SHARES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 1)
 MAX_MISS_RATE = 0.05
@@ -60,11 +62,17 @@ def live_through(log, exports, rng, *, dated=True):
 
 def smallest_blocked(fault, nights, history, trials, rng):
     """The smallest share at which the fault, on top of an ordinary night, is blocked 95 times in 100."""
+    checks = [check for check in export_checks() if can_block(check)]
     for share in SHARES:
         misses = 0
         for trial in range(trials):
-            found = alarms(fault(nights[trial % len(nights)], share, rng), history)
-            misses += not any(finding.blocks for finding in found)
+            damaged = fault(nights[trial % len(nights)], share, rng)
+            inputs = check_inputs(as_export(damaged), history, ExportLimits())
+            blocker = next((check for check in checks if run_check(check, inputs).blocks), None)
+            if blocker is None:
+                misses += 1
+            else:  # It will probably block the next trial too, which spares running the others.
+                checks.insert(0, checks.pop(checks.index(blocker)))
             if misses > MAX_MISS_RATE * trials:
                 break
         else:

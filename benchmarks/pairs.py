@@ -56,11 +56,17 @@ def as_history(log, anchor=None):
     return History(as_interactions(log), pd.Series(log["user"].unique()).astype("str"), anchor)
 
 
+def as_export(log):
+    events = pd.DataFrame({"user_id": pd.Categorical(log["user"]), "game": log["game"].array})
+    events["user_id"] = events["user_id"].cat.rename_categories(
+        events["user_id"].cat.categories.astype("str")
+    )
+    return Export(as_interactions(log), events)
+
+
 def alarms(log, history, **limits):
     """The checks that fail when `log` is the next export, those that block first."""
-    export = Export(as_interactions(log), events=log.rename(columns={"user": "user_id"}))
-    export.events["user_id"] = pd.Categorical(log["user"]).rename_categories(str)
-    findings = skip_symptoms(check_export(export, history, ExportLimits(**limits)))
+    findings = skip_symptoms(check_export(as_export(log), history, ExportLimits(**limits)))
     return sorted((each for each in findings if not each.passed), key=lambda each: not each.blocks)
 
 

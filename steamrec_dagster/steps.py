@@ -55,7 +55,7 @@ class Earlier:
     baseline: tuple[pd.DataFrame, pd.DataFrame] | None = None
     user_order: pd.DataFrame | None = None
     anchor: tuple[pd.DataFrame, pd.DataFrame] | None = None
-    acceptances: Acceptances = field(default_factory=Acceptances)
+    acceptances: Acceptances | None = None
 
     @classmethod
     def from_store(cls, store: Store, origin: Origin) -> Self:

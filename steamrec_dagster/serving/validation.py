@@ -11,11 +11,12 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.parallel import cluster
 from steamrec_dagster.plugins import load_plugins
 from steamrec_dagster.settings import Settings, load_settings, reveal
+from steamrec_dagster.sources.layouts import HoursKind
 from steamrec_dagster.steps import CleanEvents, StepContext, data_steps
 from steamrec_dagster.store import versions
 from steamrec_dagster.store.erased import drop_erased
 from steamrec_dagster.store.root import Store, open_store
-from steamrec_dagster.store.source import origin_of
+from steamrec_dagster.store.source import origin_of, remembered_hours
 from steamrec_dagster.validation.finding import Finding
 from steamrec_dagster.validation.symptoms import skip_symptoms
 
@@ -83,17 +84,22 @@ def validate(
     if store is not None and baseline is not None:
         raise SteamrecError("Give a store or a baseline to compare with, but not both.")
     options = load_settings(store=store and str(store), **settings)
-    load_plugins()
-    opened = _existing_store(options) if baseline is None else None
-    catalog = _catalog_for(source, opened, options)
+    load_plugins(options.plugins)
 
-    raw = _read(source, catalog, options)
-    raw = drop_erased(opened, raw) if opened else raw
+    opened = None
+    earlier = None
+    if baseline is None:
+        opened = _existing_store(options)
+        catalog = _catalog_for(source, opened, options)
+        raw = drop_erased(opened, _read(source, catalog, options, remembered_hours(opened)))
+    else:
+        catalog = _catalog_for(source, None, options)
+        earlier = _read(baseline, catalog, options, None)
+        if earlier.rows.empty:
+            raise SteamrecError("The baseline has no valid rows to compare with.")
+        raw = _read(source, catalog, options, earlier.hours_to_remember)
     location = None if isinstance(source, pd.DataFrame) else str(source)
     origin = origin_of(raw, location or raw.files[0])
-    earlier = None if baseline is None else _read(baseline, catalog, options)
-    if earlier is not None and earlier.rows.empty:
-        raise SteamrecError("The baseline has no valid rows to compare with.")
     clean, findings = _run_steps(raw, StepContext(options, opened, origin, location, catalog, earlier))
 
     notes = list(raw.notes)
@@ -131,11 +137,13 @@ def _catalog_for(source: str | Path | pd.DataFrame, store: Store | None, setting
     return None if catalog == "none" else catalog
 
 
-def _read(source: str | Path | pd.DataFrame, catalog: str | None, settings: Settings) -> RawEvents:
+def _read(
+    source: str | Path | pd.DataFrame, catalog: str | None, settings: Settings, remembered: HoursKind | None
+) -> RawEvents:
     if isinstance(source, pd.DataFrame):
-        return events_from_frame(source, settings)
+        return events_from_frame(source, settings, remembered)
     with cluster(reveal(settings.cluster)):
-        return read_events(str(source), catalog, settings)
+        return read_events(str(source), catalog, settings, remembered)
 
 
 def _run_steps(raw: RawEvents, context: StepContext) -> tuple[CleanEvents, dict[str, list[Finding]]]:

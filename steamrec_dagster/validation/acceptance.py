@@ -22,13 +22,16 @@ class Acceptances:
     whole_log: bool = False
     """Whether this very log was accepted in a store of format 1, which recorded no findings."""
 
-    def waive(self, finding: Finding) -> Finding:
-        """The finding as a warning, if it blocks for a change that was accepted."""
-        is_accepted = self.whole_log or any(_same_change(finding, earlier) for earlier in self.findings)
-        if not (finding.blocks and is_accepted):
+    def apply(self, finding: Finding) -> Finding:
+        """Turns a block into a warning if its change was accepted, and otherwise says that it can be."""
+        if not finding.blocks:
             return finding
-        advice = "This change was let through by `steamrec accept`."
-        return replace(finding, severity="WARN", accepted=True, advice=advice)
+        if self.whole_log or any(_same_change(finding, earlier) for earlier in self.findings):
+            advice = "This change was let through by `steamrec accept`."
+            return replace(finding, severity="WARN", accepted=True, advice=advice)
+        if finding.signature:
+            return replace(finding, advice=f"{finding.advice} If this is deliberate, run `steamrec accept`.")
+        return finding
 
 
 def to_accept(findings: Iterable[Finding]) -> list[Finding]:

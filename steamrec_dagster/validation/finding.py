@@ -1,7 +1,10 @@
 """What a check has to say."""
 
 from dataclasses import dataclass, field
-from typing import Literal, SupportsFloat
+from typing import TYPE_CHECKING, Literal, SupportsFloat
+
+if TYPE_CHECKING:
+    import numpy as np
 
 Severity = Literal["WARN", "ERROR"]
 Status = Literal["passed", "failed", "skipped"]
@@ -75,8 +78,8 @@ def verdict(
     value: SupportsFloat,
     limit: SupportsFloat,
     *,
-    blocks: object = False,
-    warns: object = False,
+    blocks: "bool | np.bool_" = False,
+    warns: "bool | np.bool_" = False,
     figures: dict[str, float] | None = None,
 ) -> Finding:
     """A finding that fails if it `blocks` or `warns`. NumPy's scalars become plain ones, which JSON takes."""

@@ -9,6 +9,7 @@ from steamrec_dagster.settings import PipelineConfig
 from steamrec_dagster.validation.finding import Finding, Severity, skipped
 
 STARS = ("1 star", "2 stars", "3 stars", "4 stars", "5 stars")
+MIN_PLAYS_TO_EXPLAIN = 20
 
 
 def label_skew(ratings: pd.DataFrame, config: PipelineConfig, severity: Severity) -> Finding:
@@ -63,6 +64,8 @@ def _explain_ratings(ratings: pd.DataFrame, config: PipelineConfig) -> tuple[str
     hours = ratings.loc[ratings["stars"].notna(), "hours"].value_counts()
     if hours.empty:
         return "Nobody played and liked any game.", "Export the log again, with hours of play."
+    if hours.sum() < MIN_PLAYS_TO_EXPLAIN:
+        return f"The log is too small. Its number of plays is {hours.sum()}.", "Export a log with more users."
     if hours.iloc[0] / hours.sum() > config.max_label_share:
         cause = f"{hours.iloc[0]:,} of {hours.sum():,} plays have exactly {hours.index[0]:g} hours."
         return (

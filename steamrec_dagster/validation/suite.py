@@ -1,7 +1,5 @@
 """All checks of a log, as both the graph and `validate` run them."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from steamrec_dagster.data.events import RawEvents
@@ -26,23 +24,18 @@ def check_log(
     export: Export,
     history: History,
     settings: Settings,
-    acceptances: Acceptances,
+    acceptances: Acceptances | None,
 ) -> list[Finding]:
-    """One finding for each of `log_checks`."""
+    """One finding for each of `log_checks`. `acceptances` is None where there is no store to accept in."""
     of_rows = [check(raw, clean, settings) for check in ROW_CHECKS]
     if clean.empty:
         others = log_checks()[len(ROW_CHECKS) :]
         return skip_symptoms([*of_rows, *(skipped(each.__name__, "No row is clean.") for each in others)])
 
-    of_export = [acceptances.waive(finding) for finding in check_export(export, history, settings)]
+    of_export = check_export(export, history, settings)
+    if acceptances is not None:
+        of_export = [acceptances.apply(finding) for finding in of_export]
     users = len(export.interactions["user_id"].cat.categories)
     games = len(export.interactions["game_id"].cat.categories)
     memory = fits_in_memory(len(clean), users, games, settings)
-    return skip_symptoms([*of_rows, *map(_with_way_out, of_export), memory])
-
-
-def _with_way_out(finding: Finding) -> Finding:
-    is_change = bool(finding.signature)
-    if finding.blocks and is_change:
-        return replace(finding, advice=f"{finding.advice} If this is deliberate, run `steamrec accept`.")
-    return finding
+    return skip_symptoms([*of_rows, *of_export, memory])

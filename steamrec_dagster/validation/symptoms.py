@@ -30,11 +30,17 @@ SYMPTOMS: dict[str, tuple[str, ...]] = {
     "no_account_flood": ("newcomers_play",),
     "modest_libraries": (),
 }
-"""For each check, the others that its faults also trip. Where two name each other, the first wins."""
+"""For each check, the others that its faults also trip. Where two name each other, the first wins.
+
+Every check that is listed also explains the warnings in `_GENERAL`.
+"""
 
 
 def skip_symptoms(findings: list[Finding]) -> list[Finding]:
-    """A symptom that was not accepted with its cause is another fault, and still blocks."""
+    """Marks as skipped each failure that a blocking or accepted one explains.
+
+    A symptom that was not accepted along with its cause is another fault, and still blocks.
+    """
     findings = list(findings)
     for name, symptoms in SYMPTOMS.items():
         cause = next((each for each in findings if each.name == name and not each.passed), None)
@@ -45,7 +51,7 @@ def skip_symptoms(findings: list[Finding]) -> list[Finding]:
             # The textbook's labels are skewed whatever the export does.
             standing = finding.name == "label_skew" and not finding.blocks
             if explained and not finding.passed and not standing:
-                summary = f"Not judged, because the fault that {name} found would fail this check too."
+                summary = f"Not judged, because the fault that {name} found may be what fails this check too."
                 findings[position] = replace(
                     finding, passed=True, skipped=True, explained_by=name, summary=summary
                 )

@@ -15,7 +15,7 @@ def accept(new, old):
 
 
 def blocks(new, old, accepted):
-    waived = [Acceptances(accepted).waive(finding) for finding in findings(new, old).values()]
+    waived = [Acceptances(accepted).apply(finding) for finding in findings(new, old).values()]
     return [each.name for each in skip_symptoms(waived) if each.blocks]
 
 

@@ -1,9 +1,11 @@
 import pytest
 
 from steamrec_dagster.errors import SteamrecError
+from steamrec_dagster.steps import data_steps
 from steamrec_dagster.validation import registry
 from steamrec_dagster.validation.finding import Finding
 from steamrec_dagster.validation.registry import register_check
+from steamrec_dagster.validation.symptoms import SYMPTOMS
 from tests.validation.checking import findings
 
 
@@ -45,3 +47,8 @@ def test_a_broken_check_names_itself(grid, body, error):
 
     with pytest.raises(error, match="check broken"):
         findings(grid)
+
+
+def test_the_table_of_symptoms_names_only_checks():
+    names = {check.__name__ for step in data_steps() for check in step.checks}
+    assert {*SYMPTOMS, *(symptom for symptoms in SYMPTOMS.values() for symptom in symptoms)} <= names

@@ -1,6 +1,7 @@
 """Runs every registered check of an export."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -39,9 +40,15 @@ def export_checks() -> list[CheckFunction]:
 
 def check_export(export: Export, history: History, limits: ExportLimits) -> list[Finding]:
     """One finding for each registered check."""
-    snapshot = Snapshot(export.interactions, sessions=export.sessions)
-    if not len(snapshot.user):
+    if not (export.interactions["relation"] == "owned").any():
         return [skipped(name, "Nobody owns a game in this log.") for name in CHECKS]
+    inputs = check_inputs(export, history, limits)
+    return [run_check(check, inputs) for check in export_checks()]
+
+
+def check_inputs(export: Export, history: History, limits: ExportLimits) -> dict[str, Any]:
+    """Each of the registry's `INPUTS`, computed once for all checks."""
+    snapshot = Snapshot(export.interactions, sessions=export.sessions)
     if export.notes.torn:
         # What is gone from a torn file was lost with it, however little that is.
         limits = limits.model_copy(update={"max_lost_share": 0.0})
@@ -51,7 +58,7 @@ def check_export(export: Export, history: History, limits: ExportLimits) -> list
             return None
         return Comparison(Snapshot(earlier, user_order), snapshot, export.notes)
 
-    inputs = {
+    return {
         "interactions": export.interactions,
         "baseline": history.baseline,
         "events": export.events,
@@ -60,4 +67,3 @@ def check_export(export: Export, history: History, limits: ExportLimits) -> list
         "comparison": compared_with(history.baseline, history.user_order),
         "anchor": compared_with(history.anchor),
     }
-    return [run_check(check, inputs) for check in export_checks()]

@@ -8,7 +8,6 @@ from steamrec_dagster.validation.export.limits import ExportLimits
 from steamrec_dagster.validation.export.measures import accounts
 from steamrec_dagster.validation.export.measures.comparison import Comparison
 from steamrec_dagster.validation.export.measures.snapshot import Snapshot
-from steamrec_dagster.validation.export.measures.statistics import share
 from steamrec_dagster.validation.finding import Finding, verdict
 from steamrec_dagster.validation.registry import register_check
 
@@ -54,9 +53,6 @@ def no_merged_account(
     if comparison is not None:
         signs["Its plays are those that other users have lost"] = accounts.absorbing_accounts(comparison)
     merged = np.any(list(signs.values()), axis=0)
-    summary = (
-        f"{merged.sum():,} accounts, with {share(merged[snapshot.user]):.1%} of owned games, "
-        "are made of the rows of many users (limit 0)."
-    )
+    summary = f"Accounts that are made of the rows of many users: {merged.sum():,} (limit 0)."
     finding = verdict(summary, merged.sum(), 0, blocks=merged.any())
     return finding if finding.passed else diagnose.merged_accounts(finding, snapshot, signs)

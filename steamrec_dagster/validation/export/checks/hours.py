@@ -1,7 +1,6 @@
 """Lifetime hours only grow, as play makes them grow, and keep their precision."""
 
 import numpy as np
-import pandas as pd
 
 from steamrec_dagster.validation.export.diagnoses import hours as diagnose
 from steamrec_dagster.validation.export.limits import ExportLimits
@@ -15,10 +14,12 @@ from steamrec_dagster.validation.export.measures.inflation import (
 )
 from steamrec_dagster.validation.export.measures.new_rows import equal_first_plays
 from steamrec_dagster.validation.export.measures.patterns import find_pattern
+from steamrec_dagster.validation.export.measures.precision import measure_pile_up
 from steamrec_dagster.validation.export.measures.statistics import (
+    MAJORITY,
     MIN_GROUP_SIZE,
-    TOLERATED_COUNT,
     share,
+    sum_without_largest,
     widened,
     without_largest_groups,
 )
@@ -38,28 +39,30 @@ def hours_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
     plays = comparison.kept & old.played
     fell = without_largest_groups(losses.fell, old.user)
     # A cap touches few plays, but takes many hours.
-    falls = np.sort((old.hours - comparison.hours_now)[fell])
-    value = max(share(fell, plays), share(falls[:-TOLERATED_COUNT], old.hours[plays]))
+    fallen_hours = sum_without_largest((old.hours - comparison.hours_now)[fell])
+    value = max(share(fell, plays), fallen_hours / max(old.hours[plays].sum(), 1))
     limit = widened(limits.max_fallen_share, plays.sum())
     title_falls = old.per_title(losses.fell)
     judged = old.per_title(plays & ~losses.hiding_users[old.user])
-    fallen_titles = (title_falls > MIN_GROUP_SIZE) & (title_falls > judged / 2)
+    fallen_titles = (title_falls > MIN_GROUP_SIZE) & (title_falls > MAJORITY * judged)
 
     players = old.per_user(plays) > 0
     hiding = share(losses.hiding_users, players)
     hiding_limit = widened(limits.hiding_limit, players.sum())
     pattern = None if limits.covers_fallen(hiding) else find_pattern(old, losses.hiding_users, players)
 
-    summary = (
-        f"Hours fell in {value:.1%} of plays or of all hours (limit {limit:.1%}), and throughout "
-        f"{fallen_titles.sum():,} titles (limit 0). {hiding:.1%} of players now show no playtime at all "
-        f"(limit {hiding_limit:.1%}, if they are scattered)."
-    )
-    if value > limit or fallen_titles.any():
+    in_all = f"Hours fell in {value:.1%} of plays or of all hours (limit {limit:.1%})."
+    if value > limit:
+        return diagnose.fallen_hours(verdict(in_all, value, limit, blocks=True), comparison)
+    if fallen_titles.any():
+        summary = f"Titles in which most plays have fallen: {fallen_titles.sum():,} (limit 0). {in_all}"
         return diagnose.fallen_hours(verdict(summary, value, limit, blocks=True), comparison)
-    if hiding > hiding_limit or pattern:
-        return diagnose.hidden_hours(verdict(summary, hiding, hiding_limit, blocks=True), comparison, pattern)
-    return verdict(summary, value, limit)
+    if pattern and hiding <= hiding_limit:
+        hiding_limit = 0
+    hidden = f"{hiding:.1%} of players now show no playtime at all (limit {hiding_limit:.1%})."
+    if hiding > hiding_limit:
+        return diagnose.hidden_hours(verdict(hidden, hiding, hiding_limit, blocks=True), comparison, pattern)
+    return verdict(f"{in_all} {hidden}", value, limit)
 
 
 @register_check
@@ -80,12 +83,14 @@ def modest_hours(comparison: Comparison, limits: ExportLimits) -> Finding:
     growth = float(np.median(ratios)) if len(ratios) > MIN_GROUP_SIZE else 1.0
     growth_limit = limits.max_hours_growth * comparison.aging
 
-    summary = (
-        f"The median play has {growth:,.2f} times its hours (limit {growth_limit:,.1f}). "
+    median = f"The median play has {growth:,.2f} times its hours (limit {growth_limit:,.1f})."
+    inflated = (
         f"{worst.share:.1%} of plays leapt, or grew by one ratio or one step "
-        f"(limit {widened(limits.max_leap_share, worst.judged):.1%}), "
-        f"as did {worst.whole_titles:,} whole titles (limit 0)."
+        f"(limit {widened(limits.max_leap_share, worst.judged):.1%})."
     )
+    if worst.whole_titles:
+        inflated = f"Titles whose plays all grew alike: {worst.whole_titles:,} (limit 0). {inflated}"
+    summary = f"{inflated} {median}" if excessive else f"{median} {inflated}"
     blocks = bool(excessive) or growth > growth_limit
     # A ratio that is too small to harm the lists is still no play, if nearly all plays have it.
     is_uniform = share(np.isclose(ratios, growth, rtol=RATIO_TOLERANCE / 2)) > NEARLY_ALL
@@ -118,16 +123,8 @@ def precise_hours(comparison: Comparison, limits: ExportLimits) -> Finding:
         )
         return diagnose.filled_hours(verdict(summary, filled_share, limit, blocks=True), comparison, filled)
 
-    rises = _shares_by_value(after).sub(_shares_by_value(before), fill_value=0)
-    on_whole_hours = share(after % 1 == 0) - share(before % 1 == 0)
-    # One value that is a whole number raises both figures alike.
-    one_value = rises.index[int(rises.argmax())] if rises.max() > on_whole_hours - MAX_PILE_UP / 2 else None
-    value = max(on_whole_hours, rises.max())
-    where = "whole hours" if one_value is None else "one value"
-    summary = f"{value:.1%} of plays have moved onto {where} (limit {MAX_PILE_UP:.0%})."
-    finding = verdict(summary, value, MAX_PILE_UP, blocks=value > MAX_PILE_UP)
-    return finding if finding.passed else diagnose.piled_hours(finding, comparison, one_value)
-
-
-def _shares_by_value(hours: np.ndarray) -> pd.Series:
-    return pd.Series(hours.round(1)).value_counts(normalize=True, sort=False)
+    pile = measure_pile_up(before, after)
+    where = "whole hours" if pile.hours is None else "one value"
+    summary = f"{pile.share:.1%} of plays have moved onto {where} (limit {MAX_PILE_UP:.0%})."
+    finding = verdict(summary, pile.share, MAX_PILE_UP, blocks=pile.share > MAX_PILE_UP)
+    return finding if finding.passed else diagnose.piled_hours(finding, comparison, pile.hours)

@@ -6,19 +6,20 @@ import numpy as np
 
 from steamrec_dagster.validation.export.diagnoses import losses as diagnose
 from steamrec_dagster.validation.export.limits import DEFAULT_LOST_SHARE, ExportLimits
-from steamrec_dagster.validation.export.measures.accounts import count_beyond_chance, find_copies
+from steamrec_dagster.validation.export.measures.accounts import were_rekeyed
 from steamrec_dagster.validation.export.measures.comparison import Comparison
-from steamrec_dagster.validation.export.measures.losses import WEEKEND_HOURS
 from steamrec_dagster.validation.export.measures.patterns import cut_to_one_size, find_pattern
 from steamrec_dagster.validation.export.measures.statistics import (
+    MAJORITY,
     MIN_GROUP_SIZE,
     TOLERATED_COUNT,
     Mask,
-    largest,
     share,
+    sum_without_largest,
     widened,
     without_largest_groups,
 )
+from steamrec_dagster.validation.export.measures.titles import doubtful_trials, excess_loss_of_top_titles
 from steamrec_dagster.validation.finding import Finding, verdict
 from steamrec_dagster.validation.registry import only_warns, register_check
 
@@ -27,9 +28,8 @@ MAX_PURGED_SHARE = 0.4
 NOTABLE_PURGE = 0.15
 NOTABLE_PART_OF_LIMIT = 0.7
 """What is notable warns."""
-TOP_TITLES = 50
-TOP_TITLE_SHARE = 0.02
 NOTABLE_OWNERS = 25
+MIN_GAMES_CUT_OFF = 25
 MAX_RENAMED_TITLES = 25
 MAX_RENAMED_SHARE = 0.01
 HOURS_ALLOWANCE = 6
@@ -47,18 +47,17 @@ def users_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
     value = share(left, active)
     limit = widened(limits.private_limit, active.sum())
     gone = share(losses.left_users | losses.private_users)
-    summary = (
-        f"{losses.gone_users.sum():,} of {len(active):,} users are gone, among them {value:.1%} of the "
-        f"active ones (limit {limit:.1%}, if they are scattered)."
-    )
+    all_gone = f"In all, {losses.gone_users.sum():,} of {len(active):,} users are gone"
+    summary = f"{all_gone}, among them {value:.1%} of the active ones (limit {limit:.1%})."
     covered = limits.covers_lost(share(losses.left_users))
-    rekeyed = not covered and _were_rekeyed(comparison)
+    rekeyed = not covered and were_rekeyed(comparison)
     pattern = None if covered else find_pattern(old, left, active)
     too_many = value > limit or gone > widened(max(MAX_PURGED_SHARE, limit), len(active))
     torn_off = comparison.notes.torn and old.library_sizes[losses.left_users].sum() > TOLERATED_COUNT
     notable = widened(NOTABLE_PART_OF_LIMIT * limits.private_limit, active.sum())
     warns = value > notable or gone > widened(NOTABLE_PURGE, len(active))
-    finding = verdict(summary, value, limit, blocks=too_many or torn_off or rekeyed or pattern, warns=warns)
+    blocks = too_many or torn_off or rekeyed or pattern is not None
+    finding = verdict(summary, value, limit, blocks=blocks, warns=warns)
     if finding.passed:
         return finding
 
@@ -67,7 +66,11 @@ def users_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
     if pattern and value - in_pattern <= limit:
         # The others left as users do, so the pattern alone is the change that a person may accept.
         return replace(
-            finding, value=float(in_pattern), limit=0.0, signature=comparison.signature(pattern.users)
+            finding,
+            summary=f"{in_pattern:.1%} of the active users are gone in a pattern (limit 0). {all_gone}.",
+            value=float(in_pattern),
+            limit=0.0,
+            signature=comparison.signature(pattern.users),
         )
     return finding
 
@@ -76,31 +79,43 @@ def users_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
 def titles_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
     """No title has lost owners who had really played it, and titles were not renamed in bulk."""
     old, losses = comparison.old, comparison.losses
-    lost = old.per_title(losses.lost)
-    drained = _drained_top_titles(comparison, limits)
-    gone = drained | (comparison.title_now < 0)
-    value = share(lost[gone], comparison.stayed)
-    limit = widened(limits.max_lost_share, comparison.stayed.sum())
     renamed = len(comparison.renames)
-    most_renamed = max(MAX_RENAMED_TITLES, MAX_RENAMED_SHARE * len(lost))
-    in_bulk = renamed > min(most_renamed, max(len(lost) / 2, MIN_GROUP_SIZE))
-
-    notable = ((gone | losses.singled_out) & (lost > NOTABLE_OWNERS)) | _doubtful_trials(comparison)
-    summary = (
-        f"Titles that have gone from libraries made up {value:.1%} of owned games (limit {limit:.1%}), and "
-        f"{drained.sum()} top titles lost over {limits.max_title_loss:.0%} of their owners (limit 0)."
-    )
-    if renamed:
-        summary += f" Titles under a new name: {renamed:,}."
-    if losses.trials.any():
-        summary += f" {losses.trials.sum():,} barely played games went, as after a free weekend or refunds."
-    blocks = value > limit or drained.any() or in_bulk
-    finding = verdict(summary, value, limit, blocks=blocks, warns=notable.any())
-    if finding.passed:
-        return finding
-    if in_bulk:
+    if _is_bulk_rename(renamed, len(old.titles)):
+        summary = (
+            f"At least {renamed:,} of {len(old.titles):,} titles have another name or id "
+            f"(limit {MAX_RENAMED_TITLES} and {MAX_RENAMED_SHARE:.0%}, or half of all)."
+        )
+        finding = verdict(summary, renamed / len(old.titles), MAX_RENAMED_SHARE, blocks=True)
         return diagnose.renamed_titles(finding, comparison)
-    return diagnose.lost_titles(finding, comparison, gone if blocks else notable)
+
+    owners_lost = old.per_title(losses.lost)
+    drained = _drained_titles(comparison, limits)
+    gone = drained | (comparison.title_now < 0)
+    value = share(owners_lost[gone], comparison.stayed)
+    limit = widened(limits.max_lost_share, comparison.stayed.sum())
+    blocks = value > limit or drained.any()
+    notable = (gone | losses.outlying_titles) & (owners_lost > NOTABLE_OWNERS)
+    notable |= doubtful_trials(old, losses.trials) > NOTABLE_OWNERS
+
+    sentences = []
+    if drained.any():
+        too_many = f"{limits.max_title_loss:.0%}"
+        sentences.append(
+            f"Top titles that lost over {too_many} of their owners: {drained.sum():,} (limit 0)."
+        )
+    elif notable.any() and not blocks:
+        sentences.append(f"Titles that lost over {NOTABLE_OWNERS} owners: {notable.sum():,} (any warns).")
+    sentences.append(f"Titles that have gone made up {value:.1%} of owned games (limit {limit:.1%}).")
+    if renamed:
+        sentences.append(f"Titles under a new name: {renamed:,}.")
+    if losses.trials.any():
+        sentences.append(
+            f"{losses.trials.sum():,} barely played games went, as after a free weekend or refunds."
+        )
+    finding = verdict(" ".join(sentences), value, limit, blocks=blocks, warns=notable.any())
+    return (
+        finding if finding.passed else diagnose.lost_titles(finding, comparison, gone if blocks else notable)
+    )
 
 
 @register_check
@@ -108,24 +123,23 @@ def libraries_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
     """Users still own the games that they owned, but for refunds and free weekends."""
     old, losses = comparison.old, comparison.losses
     # What whole titles have lost is for `titles_kept` to judge.
-    other_titles = (comparison.title_now >= 0) & ~_drained_top_titles(comparison, limits)
+    other_titles = (comparison.title_now >= 0) & ~_drained_titles(comparison, limits)
     lost, judged = _without_refunds(comparison, losses.lost & other_titles[old.game], limits)
     counted = without_largest_groups(lost, old.user)
     value = share(counted, judged)
     limit = widened(limits.max_lost_share, judged.sum())
     # A filter on hours takes few games, but the ones that say most about their players.
-    hours = share(np.sort(old.hours[counted])[:-TOLERATED_COUNT], old.hours[comparison.stayed])
+    hours = sum_without_largest(old.hours[counted]) / max(old.hours[comparison.stayed].sum(), 1)
     hours_limit = min(HOURS_ALLOWANCE * max(limit, DEFAULT_LOST_SHARE), 1)
-    paged = (
-        lost.sum() > NOTABLE_OWNERS and not limits.covers_lost(value) and cut_to_one_size(comparison, lost)
-    )
+    is_judged = lost.sum() > MIN_GAMES_CUT_OFF and not limits.covers_lost(value)
+    cut_off = is_judged and cut_to_one_size(comparison, lost)
 
     summary = (
         f"Users who are still there have lost {value:.1%} of their games (limit {limit:.1%}) and "
         f"{hours:.1%} of their hours (limit {hours_limit:.0%}), refunds and the largest loss aside."
     )
-    finding = verdict(summary, value, limit, blocks=value > limit or hours > hours_limit or paged)
-    return finding if finding.passed else diagnose.lost_games(finding, comparison, lost, paged=paged)
+    finding = verdict(summary, value, limit, blocks=value > limit or hours > hours_limit or cut_off)
+    return finding if finding.passed else diagnose.lost_games(finding, comparison, lost, cut_off=cut_off)
 
 
 @register_check
@@ -152,34 +166,16 @@ def no_gradual_loss(anchor: Comparison, comparison: Comparison, limits: ExportLi
     return finding if finding.passed else diagnose.gradual_loss(finding, anchor)
 
 
-def _were_rekeyed(comparison: Comparison) -> bool:
-    left = comparison.losses.left_users
-    if left.sum() <= TOLERATED_COUNT:
-        return False
-    return count_beyond_chance(comparison, find_copies(comparison, left)) > TOLERATED_COUNT
+def _drained_titles(comparison: Comparison, limits: ExportLimits) -> Mask:
+    """Top titles that lost too many of their owners."""
+    excess = excess_loss_of_top_titles(comparison.old, comparison.losses.lost, comparison.stayed)
+    return np.asarray(comparison.losses.outlying_titles & (excess > limits.max_title_loss))
 
 
-def _drained_top_titles(comparison: Comparison, limits: ExportLimits) -> Mask:
-    """Top titles that lost too many of their owners, beyond what all top titles lost alike."""
-    old = comparison.old
-    owners = old.per_title(comparison.stayed)
-    lost = old.per_title(comparison.losses.lost)
-    top = largest(owners * (owners > MIN_GROUP_SIZE), max(TOP_TITLES, int(TOP_TITLE_SHARE * len(owners))))
-    rates = lost[top] / owners[top]
-    usual_rate = np.median(rates) if len(top) > 2 else 0
-    drained = np.zeros(len(owners), bool)
-    drained[top] = rates - usual_rate > limits.max_title_loss
-    return np.asarray(drained & comparison.losses.singled_out & (lost > TOLERATED_COUNT))
-
-
-def _doubtful_trials(comparison: Comparison) -> Mask:
-    """Titles that pass for a free weekend only because hardly anybody plays them for long."""
-    old = comparison.old
-    undated = comparison.losses.trials & old.first_seen.isna().to_numpy()
-    counts = old.per_title(undated)
-    mostly_unplayed = old.per_title(undated & old.played) < counts / 2
-    played_for_long = old.per_title(undated & (old.hours > WEEKEND_HOURS / 2)) > 0
-    return np.asarray((counts > NOTABLE_OWNERS) & (mostly_unplayed | played_for_long))
+def _is_bulk_rename(renamed: int, titles: int) -> bool:
+    many = renamed > max(MAX_RENAMED_TITLES, MAX_RENAMED_SHARE * titles)
+    most_of_a_small_log = renamed > max(MIN_GROUP_SIZE, MAJORITY * titles)
+    return many or most_of_a_small_log
 
 
 def _without_refunds(comparison: Comparison, lost: Mask, limits: ExportLimits) -> tuple[Mask, Mask]:

@@ -11,6 +11,7 @@ from steamrec_dagster.validation.export.measures.comparison import Comparison
 from steamrec_dagster.validation.export.measures.snapshot import Snapshot
 from steamrec_dagster.validation.export.measures.statistics import (
     EXAMPLES,
+    MAJORITY,
     MIN_GROUP_SIZE,
     TOLERATED_COUNT,
     Mask,
@@ -43,7 +44,7 @@ def columns_in_place(snapshot: Snapshot) -> Finding:
     coded_titles = share(np.asarray(snapshot.titles.str.fullmatch(r"\S*\d\S*")))
     # People's full names beside app ids look much the same, but nearly all app ids end in 0.
     app_ids = share(np.asarray(snapshot.titles.str.fullmatch(r"\d{1,6}0")))
-    titles_are_ids = coded_titles > MIN_CODED_TITLE_SHARE and app_ids <= 1 / 2
+    titles_are_ids = coded_titles > MIN_CODED_TITLE_SHARE and app_ids <= MAJORITY
     value = share(np.asarray(snapshot.user_ids.str.contains(" "))) if titles_are_ids else 0
     summary = f"{value:.0%} of users read like titles beside titles that read like ids (limit 50%)."
     finding = verdict(summary, value, MAX_WORDY_ID_SHARE, blocks=value > MAX_WORDY_ID_SHARE)
@@ -120,6 +121,8 @@ def no_filler_hours(snapshot: Snapshot) -> Finding:
     """Very long plays are not all equally long, as they are where 9999 stands for "unknown"."""
     snapshot.require_hours()
     long = np.flatnonzero(snapshot.hours >= LONG_HOURS)
+    if not len(long):
+        raise NothingToMeasure(f"No play has {LONG_HOURS:,} hours or more.")
     alike = long[_is_commonest(snapshot.hours[long])]
     titles = len(np.unique(snapshot.game[alike]))
     value = len(alike) / len(long) if titles > TOLERATED_COUNT else 0
@@ -143,8 +146,10 @@ def readable_titles(snapshot: Snapshot, limits: ExportLimits) -> Finding:
     """No title is garbled by a wrong encoding."""
     titles = snapshot.titles.tolist()
     special = [title for title in titles if not title.isascii() or LOST_LETTER.search(title)]
+    if not special:
+        raise NothingToMeasure("No title has a special character.")
     garbled = [title for title in special if _is_garbled(title)]
-    value = len(garbled) / max(len(special), 1)
+    value = len(garbled) / len(special)
     limit = limits.max_garbled_share
     summary = (
         f"{len(garbled):,} of the {len(special):,} titles with special characters are garbled "

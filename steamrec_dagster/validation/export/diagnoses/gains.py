@@ -43,7 +43,7 @@ def copied_accounts(finding: Finding, comparison: Comparison, copies: Mask) -> F
         finding,
         cause="Known users were exported a second time under other ids, as when two systems are joined.",
         advice="Export each user once, under the id that they had before.",
-        user_examples=[f"user {new.user_ids[user]}" for user in largest(new.library_sizes * copies)],
+        user_examples=[f"user {new.user_ids[user]}" for user in largest(new.library_sizes, where=copies)],
         signature=comparison.signature(new.user_ids[copies]),
     )
 
@@ -56,7 +56,7 @@ def merged_accounts(finding: Finding, log: Snapshot, signs: dict[str, Mask]) -> 
         advice="Restore the ids of these rows. If the account is one person's, run `steamrec accept`.",
         user_examples=[
             f"user {log.user_ids[user]}, who owns {log.library_sizes[user]:,}"
-            for user in largest(log.library_sizes * merged)
+            for user in largest(log.library_sizes, where=merged)
         ],
     )
 
@@ -103,7 +103,9 @@ def odd_titles(finding: Finding, comparison: Comparison, titles: NewTitles) -> F
     }
     cause = max(causes, key=lambda each: new.owners[causes[each]].sum())
     odd = causes[cause]
-    shown = [f"{new.titles[title]}: owned by {new.owners[title]:,}" for title in largest(new.owners * odd)]
+    shown = [
+        f"{new.titles[title]}: owned by {new.owners[title]:,}" for title in largest(new.owners, where=odd)
+    ]
     finding = replace(
         finding,
         cause=cause,

@@ -6,7 +6,7 @@ import numpy as np
 
 from steamrec_dagster.validation.export.measures.comparison import ROUNDING, Comparison
 from steamrec_dagster.validation.export.measures.patterns import Pattern
-from steamrec_dagster.validation.export.measures.statistics import MOST, Mask, largest, share
+from steamrec_dagster.validation.export.measures.statistics import MAJORITY, MOST, Mask, largest, share
 from steamrec_dagster.validation.finding import Finding
 
 KNOWN_FACTORS = {
@@ -28,7 +28,7 @@ def fallen_hours(finding: Finding, comparison: Comparison) -> Finding:
     ratios = (after / before)[after >= min(1, after.max())]
     ratio = np.median(ratios)
     rose = comparison.hours_now > comparison.old.hours + ROUNDING
-    if share((before - after <= 1) & (after % 1 == 0) & (after > 0)) > MOST:
+    if share((before - after <= 1) & (after % 1 == 0)) > MOST and after.any():
         cause = "The hours were rounded to whole numbers."
     elif share(after == 0) > MOST:
         cause = "These games now show no play: the plays are missing, or the hours were zeroed."
@@ -59,8 +59,8 @@ def inflated_hours(finding: Finding, comparison: Comparison, pairs: Mask, kind: 
     after = comparison.hours_now[pairs]
     ratio = float(np.median(after / before))
     if kind == "step":
-        cause = f"The same amount, about {np.median(after - before):,.3g} hours, was added to each."
-    elif share(np.isclose(after / before, ratio, rtol=SAME_RATIO_WITHIN)) > 1 / 2:
+        cause = f"The same amount, about {np.median(after - before):,.3g} h, was added to each."
+    elif share(np.isclose(after / before, ratio, rtol=SAME_RATIO_WITHIN)) > MAJORITY:
         cause = name_ratio(ratio, SAME_RATIO_WITHIN)
     else:
         cause = (
@@ -104,7 +104,7 @@ def name_ratio(ratio: float, tolerance: float) -> str:
 
 def _with_cause(finding: Finding, comparison: Comparison, pairs: Mask, cause: str) -> Finding:
     old = comparison.old
-    changes = np.abs(comparison.hours_now - old.hours) * pairs
+    changes = np.abs(comparison.hours_now - old.hours)
     counts = old.per_title(pairs)
     return replace(
         finding,
@@ -113,7 +113,7 @@ def _with_cause(finding: Finding, comparison: Comparison, pairs: Mask, cause: st
         examples=[f"{old.titles[title]}: {counts[title]:,} plays" for title in largest(counts)],
         user_examples=[
             f"{old.describe(pair)}: {old.hours[pair]:,.1f} h, now {comparison.hours_now[pair]:,.1f} h"
-            for pair in largest(changes)
+            for pair in largest(changes, where=pairs)
         ],
         figures={**finding.figures, "hours_ratio": share(comparison.hours_now[pairs], old.hours[pairs])},
         signature=comparison.signature(np.flatnonzero(pairs)),

@@ -8,6 +8,7 @@ from steamrec_dagster.validation.export.measures.comparison import Comparison
 from steamrec_dagster.validation.export.measures.patterns import Pattern
 from steamrec_dagster.validation.export.measures.statistics import (
     EXAMPLES,
+    MAJORITY,
     MOST,
     TOLERATED_COUNT,
     Mask,
@@ -33,7 +34,7 @@ def lost_users(
     elif rekeyed:
         cause = "Their libraries are back under other ids: the user ids were re-keyed or reformatted."
         advice = "Export with the same ids as before, as text."
-    elif share(losses.private_users, gone) > 1 / 2:
+    elif share(losses.private_users, gone) > MAJORITY:
         cause = "Their profiles came back private or empty."
         advice = "See that the API key still works. If they did go private, there is nothing to repair."
     elif not finding.blocks:
@@ -42,7 +43,7 @@ def lost_users(
             "Dormant accounts were purged." if mostly_dormant else "Users have gone private, or have left."
         )
         advice = _NOTHING_TO_DO
-    elif share(gone) > 1 / 2 and comparison.new_users.sum() > gone.sum() / 2:
+    elif share(gone) > MAJORITY and comparison.new_users.sum() > gone.sum() / 2:
         cause = "Other accounts have taken their place: the ids were changed, or this is another data set."
         advice = "See that this is the right file. For another data set, set another STEAMREC_STORE."
     elif _never_played(comparison, ~comparison.stayed):
@@ -58,7 +59,7 @@ def lost_users(
         advice=advice,
         user_examples=[
             f"user {old.user_ids[user]}, who owned {old.library_sizes[user]:,}"
-            for user in largest(old.library_sizes * gone)
+            for user in largest(old.library_sizes, where=gone)
         ],
         signature=comparison.signature(np.flatnonzero(gone)),
     )
@@ -81,7 +82,7 @@ def lost_titles(finding: Finding, comparison: Comparison, titles: Mask) -> Findi
     pairs = (losses.lost | losses.trials) & titles[old.game]
     lost = old.per_title(pairs)
     advice = "Look for a filter or a failed join on the game, and export again."
-    if share(losses.trials[pairs]) > 1 / 2:
+    if share(losses.trials[pairs]) > MAJORITY:
         cause = "A free weekend has ended, the games were refunded, or these titles were left out."
         advice = "If none of them was free or newly launched, look for a filter on the game."
     elif _have_other_games(comparison, pairs):
@@ -105,12 +106,12 @@ def lost_titles(finding: Finding, comparison: Comparison, titles: Mask) -> Findi
     )
 
 
-def lost_games(finding: Finding, comparison: Comparison, lost: Mask, *, paged: bool) -> Finding:
+def lost_games(finding: Finding, comparison: Comparison, lost: Mask, *, cut_off: bool) -> Finding:
     old = comparison.old
     advice = _EXPORT_AGAIN
     if comparison.notes.torn:
         cause = _TORN
-    elif paged:
+    elif cut_off:
         cause = f"Libraries are cut off at {comparison.new.library_sizes.max():,} games, as by a page size."
     elif _never_played(comparison, lost) and comparison.losses.fell.sum() <= TOLERATED_COUNT:
         cause = _PURCHASES_MISSING

@@ -10,6 +10,7 @@ from steamrec_dagster.validation.export.measures.comparison import Comparison
 from steamrec_dagster.validation.export.measures.snapshot import Snapshot
 from steamrec_dagster.validation.export.measures.statistics import (
     MIN_GROUP_SIZE,
+    TOLERATED_COUNT,
     Mask,
     largest,
     most_by_chance,
@@ -99,6 +100,14 @@ def count_beyond_chance(comparison: Comparison, copies: Mask) -> int:
     twin_rate = share(pd.Index(old.account_hashes[old.distinctive]).duplicated(keep=False))
     candidates = (comparison.new_users & comparison.new.distinctive).sum()
     return count if count > most_by_chance(candidates, min(2 * twin_rate, 1)) else 0
+
+
+def were_rekeyed(comparison: Comparison) -> bool:
+    """Whether more than a few of the users who left are back under other ids."""
+    left = comparison.losses.left_users
+    if left.sum() <= TOLERATED_COUNT:
+        return False
+    return count_beyond_chance(comparison, find_copies(comparison, left)) > TOLERATED_COUNT
 
 
 def placeholder_accounts(log: Snapshot) -> Mask:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from steamrec_dagster.validation.export.measures.comparison import ROUNDING, Comparison
 from steamrec_dagster.validation.export.measures.statistics import (
+    MAJORITY,
     MIN_GROUP_SIZE,
     TOLERATED_COUNT,
     Mask,
@@ -87,7 +88,7 @@ def _by_step(comparison: Comparison) -> Inflation:
     # Where steps are round, a few users repeat one by chance, but most who have it have others too.
     comparable = (old.per_user(judged) >= MIN_USER_PLAYS)[old.user[grown]]
     by_step = pd.Series(by_user[comparable]).groupby(steps[comparable].round(1))
-    by_user[comparable] &= by_step.transform("mean").to_numpy() > 1 / 2
+    by_user[comparable] &= by_step.transform("mean").to_numpy() > MAJORITY
     by_log = _uniform(steps, ROUNDING, np.zeros_like(grown), judged.sum(keepdims=True), MIN_GROUP_SIZE)
     elsewhere = by_user | by_log | _spike(np.log(steps), steps >= MIN_SCATTERED_STEP)
     return _inflation("step", comparison, judged, grown[by_title], grown[elsewhere])
@@ -149,7 +150,7 @@ def _spike(log_amounts: np.ndarray, eligible: Mask) -> Mask:
     offsets = np.array([-flank, -RATIO_TOLERANCE, RATIO_TOLERANCE, flank])
     below, within, above = np.diff(np.searchsorted(ordered, centres + offsets[:, None]), axis=0)
     usual = np.maximum(below, above) / FLANK_WINDOWS
-    heights = within * (within > SPIKE_HEIGHT * (usual + 1))
+    heights = np.where(within > SPIKE_HEIGHT * (usual + 1), within, 0)
     if not heights.any():
         return np.zeros(len(log_amounts), bool)
     return np.asarray(np.abs(log_amounts - centres[heights.argmax()]) <= RATIO_TOLERANCE)

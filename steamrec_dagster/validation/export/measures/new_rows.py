@@ -9,6 +9,7 @@ from steamrec_dagster.titles import APP_PREFIX, match_key
 from steamrec_dagster.validation.export.measures.comparison import Comparison
 from steamrec_dagster.validation.export.measures.inflation import HIT_TITLES, MIN_SCATTERED_STEP
 from steamrec_dagster.validation.export.measures.statistics import (
+    MAJORITY,
     MIN_GROUP_SIZE,
     Mask,
     share,
@@ -48,7 +49,7 @@ def equal_first_plays(comparison: Comparison) -> np.ndarray:
         return pairs
     # A value that most of them share is their median.
     equal = new.hours[pairs] == np.median(new.hours[pairs])
-    return pairs[equal] if share(equal) > 1 / 2 else pairs[:0]
+    return pairs[equal] if share(equal) > MAJORITY else pairs[:0]
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def odd_new_titles(comparison: Comparison) -> NewTitles:
         known_keys = set(map(match_key, log.titles[~new].tolist()))
         respelled[by_title] = [match_key(title) in known_keys for title in log.titles[by_title].tolist()]
     numeric = np.asarray(log.titles.str.isdigit())
-    known_titles_are_words = share(numeric[~new]) < 1 / 2
+    known_titles_are_words = share(numeric[~new]) < MAJORITY
     is_user = log.user_ids.get_indexer(log.titles) >= 0
     return NewTitles(
         new=new,

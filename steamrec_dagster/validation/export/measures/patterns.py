@@ -12,7 +12,7 @@ import pandas as pd
 
 from steamrec_dagster.validation.export.measures.comparison import Comparison
 from steamrec_dagster.validation.export.measures.snapshot import Snapshot
-from steamrec_dagster.validation.export.measures.statistics import TOLERATED_COUNT, Mask, share
+from steamrec_dagster.validation.export.measures.statistics import MAJORITY, TOLERATED_COUNT, Mask, share
 
 SIGNIFICANCE = 1e-6
 MIN_AT_AN_END = 3
@@ -47,7 +47,7 @@ def cut_to_one_size(comparison: Comparison, lost: Mask) -> bool:
     sizes = comparison.new.library_sizes[comparison.user_now]
     shrunk = stayed & (sizes < old.library_sizes) & (old.per_user(lost) > 0)
     at_largest = shrunk & (sizes == sizes[stayed].max(initial=0))
-    return bool(at_largest.sum() >= MIN_AT_AN_END and share(at_largest, shrunk) > 1 / 2)
+    return bool(at_largest.sum() >= MIN_AT_AN_END and share(at_largest, shrunk) > MAJORITY)
 
 
 def _candidates(log: Snapshot, hit: Mask, among: Mask) -> Iterator[tuple[str, np.ndarray, int]]:
@@ -91,5 +91,5 @@ def _longest_run(hit: Mask, order: np.ndarray) -> np.ndarray:
 def _whole_group(hit: Mask, groups: np.ndarray) -> np.ndarray:
     """The members of the largest group in which everybody was hit."""
     sizes = np.bincount(groups)
-    whole = sizes * (np.bincount(groups[hit], minlength=len(sizes)) == sizes)
+    whole = np.where(np.bincount(groups[hit], minlength=len(sizes)) == sizes, sizes, 0)
     return np.flatnonzero(groups == whole.argmax()) if whole.any() else np.empty(0, int)

@@ -13,7 +13,7 @@ MIN_SHARED_OWNERS = 2
 
 def find_renames(old: Snapshot, new: Snapshot, user_now: np.ndarray, title_now: np.ndarray) -> dict[int, int]:
     """For each renamed title, by its old position, its new position."""
-    vanished = largest(old.owners * (title_now < 0), MAX_CANDIDATES)
+    vanished = largest(old.owners, MAX_CANDIDATES, where=title_now < 0)
     appeared = np.setdiff1d(np.arange(len(new.titles)), title_now)
     if not len(vanished) or not len(appeared):
         return {}

@@ -13,6 +13,7 @@ MIN_GROUP_SIZE = 10
 CONFIDENCE = 0.9999
 ORDINARY_PART_OF_LIMIT = 0.6
 """A log whose true rate is this part of a limit must pass, however small it is."""
+MAJORITY = 0.5
 MOST = 0.8
 EXAMPLES = 3
 
@@ -23,9 +24,14 @@ def share(part: np.ndarray, whole: np.ndarray | None = None) -> float:
     return float(part.sum() / total) if total else 0.0
 
 
-def largest(values: np.ndarray, count: int = EXAMPLES) -> np.ndarray:
+def sum_without_largest(values: np.ndarray) -> float:
+    """The sum, less the few largest values. A few long plays hold much of any sum of hours."""
+    return float(np.sort(values)[:-TOLERATED_COUNT].sum())
+
+
+def largest(values: np.ndarray, count: int = EXAMPLES, where: Mask | bool = True) -> np.ndarray:
     """The positions of the largest positive values, largest first."""
-    positive = np.flatnonzero(values > 0)
+    positive = np.flatnonzero((values > 0) & where)
     return positive[np.argsort(-values[positive].astype(float), kind="stable")[:count]]
 
 

@@ -9,8 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 from steamrec_dagster import ticks
 from steamrec_dagster.alerts import watch
 from steamrec_dagster.defs.history import show_live_version
+from steamrec_dagster.defs.holding import CACHE_KEY_TAG
 from steamrec_dagster.defs.pipeline import Pipeline
-from steamrec_dagster.defs.resources import CACHE_KEY_TAG
 from steamrec_dagster.defs.retention import clear_history, forget_killed_run
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings, reveal

@@ -9,7 +9,6 @@ import pandas as pd
 from pydantic import Field, PrivateAttr, create_model
 
 from steamrec_dagster.defs import metadata
-from steamrec_dagster.defs.holding import CACHE_KEY_TAG as CACHE_KEY_TAG
 from steamrec_dagster.defs.holding import hold_store, record_host_checks
 from steamrec_dagster.defs.host_checks import HostChecks
 from steamrec_dagster.defs.pipeline import Pipeline

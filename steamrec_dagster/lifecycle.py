@@ -59,9 +59,7 @@ class Run:
     def read_source(self) -> tuple[RawEvents, datetime | None]:
         """The events without erased users, and when the source last changed, if that is known."""
         log, catalog = self.store.sources(self.settings)
-        listing = None
-        if self.automatic and (names := source.wait_until_settled(log, catalog, self.settings).fingerprint):
-            listing = cache_key(names, self.settings)
+        listing = source.wait_until_settled(log, catalog, self.settings) if self.automatic else None
         hours = source.remembered_hours(self.store)
         raw = read_events(log, catalog, self.settings, hours, parse_cache(self.store))
 
@@ -71,7 +69,7 @@ class Run:
         self.record.origin = origin
         self.record.cache_key = cache_key(raw.fingerprint, self.settings)
         if not origin.synthetic and not self.one_off:
-            source.record_read(self.store, origin, listing)
+            source.record_read(self.store, origin, listing and source.listing_key(listing, self.settings))
         state = self.store.state()
         changed_at = state.changed_at if state.fingerprint == raw.fingerprint else None
         if self.automatic:  # The tick may have had no time to find this out.

@@ -14,7 +14,7 @@ from steamrec_dagster.sources.remote import within
 from steamrec_dagster.store import runs
 from steamrec_dagster.store.cache_key import cache_key
 from steamrec_dagster.store.root import Store, now
-from steamrec_dagster.store.source import reason_to_skip, seconds_until_settled
+from steamrec_dagster.store.source import listing_key, reason_to_skip, seconds_until_settled
 
 PATIENCE_SECONDS = 10.0  # For each look at the source. Dagster gives a tick 60 seconds.
 LARGEST_FILE_MB = 500.0
@@ -60,7 +60,7 @@ def sensor_tick(store: Store, settings: Settings, memory: SensorMemory) -> Skip 
     if seconds_until_settled(files, settings):
         return Skip("The source changed moments ago, and may still be being written.")
 
-    listing = cache_key(files.fingerprint, settings) if files.fingerprint else ""
+    listing = listing_key(files, settings)
     if listing != memory.listing:
         memory.started_at = None
     state = store.state()

@@ -35,28 +35,17 @@ def recover(store: Store, settings: Settings, own_run_id: str | None = None) -> 
 
     The caller holds the lock, so a run that is still open was killed.
     """
-    notes = repair.repair(store)
-    killed = _open_run(store)
-    if killed and killed.id == own_run_id:
-        killed = None
-    if not notes and not killed:
-        return None
-
-    outbox = read_outbox(store)
-    if notes:
+    if notes := repair.repair(store):
+        outbox = read_outbox(store)
         queue_alert(outbox, "warning", "store repaired", notes, what_is_live(store))
-    if killed:
-        killed.outcome = "crashed"
-        killed.finished_at = now()
-        killed.errors["the run"] = KILLED
-        killed.version = versions.published_by(store, killed.id)
-        queue_run_alert(outbox, killed, what_is_live(store))
-    save_outbox(store, outbox)
-    if killed:
-        store.save_state(store.state().without_results())
-        runs.save(store, killed)
-    _send_due(store, outbox, settings)
-    return killed.id if killed else None
+        save_outbox(store, outbox)
+        _send_due(store, outbox, settings)
+
+    killed = _open_run(store)
+    if killed is None or killed.id == own_run_id:
+        return None
+    _close_killed_run(store, killed, settings)
+    return killed.id
 
 
 def recover_if_needed(store: Store, settings: Settings) -> str | None:
@@ -111,6 +100,19 @@ def alert_on_failure(settings: Settings) -> Iterator[None]:
 def _open_run(store: Store) -> RunRecord | None:
     run = runs.latest(store)
     return run if run and run.outcome == "running" and not run.between_steps else None
+
+
+def _close_killed_run(store: Store, run: RunRecord, settings: Settings) -> None:
+    run.outcome = "crashed"
+    run.finished_at = now()
+    run.errors["the run"] = KILLED
+    run.version = versions.published_by(store, run.id)
+    outbox = read_outbox(store)
+    queue_run_alert(outbox, run, what_is_live(store))
+    save_outbox(store, outbox)
+    store.save_state(store.state().without_results())
+    runs.save(store, run)
+    _send_due(store, outbox, settings)
 
 
 def _send_due(store: Store, outbox: Outbox, settings: Settings) -> None:

@@ -16,21 +16,17 @@ from typing import Any
 import pandas as pd
 from upath import UPath
 
-from steamrec_dagster.data.games import describe_games
-from steamrec_dagster.data.stars import add_stars
-from steamrec_dagster.schemas import RELATION, TIMESTAMP
 from steamrec_dagster.store import files, frames, runs, versions
 from steamrec_dagster.store.files import Damaged
 from steamrec_dagster.store.lock import NotWritable, ReadOnly, lock_for
+from steamrec_dagster.store.migrate_tables import to_games, to_interactions
 from steamrec_dagster.store.root import FORMAT, Store
 from steamrec_dagster.store.state import Decision, RolledBack, State
 from steamrec_dagster.store.versions import GAMES, INTERACTIONS, LISTS, MANIFEST, Version
-from steamrec_dagster.titles import UNTITLED_PREFIX, normalize_title
 
 OLD_VERSION_FILE = re.compile(r"(champion|game_catalog|game_index|ratings|user_index)\..+")
 OLD_RUN_FOLDER = re.compile(r"\d{8}T\d{6}\.\d{6}-.*")
 RENAMED_PARAMETERS = {"penalty": "regularization", "popularity_penalty": "popularity_regularization"}
-CATALOG_COLUMNS = ["app_id", "title", "year", "studio", "genres", "tags", "price", "reviews"]
 
 
 def migrate(store: Store) -> None:
@@ -110,62 +106,13 @@ def _migrate_tables(folder: UPath, old_checksums: dict[str, str]) -> dict[str, s
     def read(name: str) -> pd.DataFrame:
         return frames.from_parquet(files.read_verified(folder / name, old_checksums[name]))
 
-    ratings = read("ratings.parquet")
-    interactions = _interactions(ratings)
-    games = _games(read("game_catalog.parquet"), interactions)
+    interactions = to_interactions(read("ratings.parquet"))
+    games = to_games(read("game_catalog.parquet"), interactions)
     return {
         LISTS: old_checksums[LISTS],
         INTERACTIONS: files.write(folder / INTERACTIONS, frames.to_parquet(interactions)),
         GAMES: files.write(folder / GAMES, frames.to_parquet(games)),
     }
-
-
-def _interactions(ratings: pd.DataFrame) -> pd.DataFrame:
-    """Format 1 knew games by title. Titles that are now one id are merged, under the commonest of them."""
-    commonest_first = ratings["game"].value_counts().index.astype("str")
-    ids = pd.Series(commonest_first.map(normalize_title), commonest_first)
-    titles = ids.drop_duplicates().index.to_series(ids.drop_duplicates().array)
-
-    game_ids = pd.Categorical(ratings["game"].map(ids), ids.drop_duplicates().sort_values())
-    pairs = ratings.assign(game_id=game_ids).groupby(["user_id", "game_id"], as_index=False)
-    merged = pairs.agg({"hours": "max", "bought": "any", "liked": "all"})
-    merged.insert(
-        2, "game", merged["game_id"].map(titles).astype(pd.CategoricalDtype(titles.sort_values().array))
-    )
-    undated = pd.Series(pd.NaT, merged.index, TIMESTAMP)
-    return add_stars(
-        merged.assign(
-            relation=pd.Series("owned", merged.index, RELATION), first_seen=undated, last_played=undated
-        )
-    )
-
-
-def _games(old: pd.DataFrame, interactions: pd.DataFrame) -> pd.DataFrame:
-    """The old table serves as the catalogue, since the one that it was made from may be gone."""
-    is_merged = old["in_log"] & ~old["title"].isin(interactions["game"].cat.categories)
-    games = describe_games(interactions, old.loc[old["in_catalog"] & ~is_merged, CATALOG_COLUMNS])
-
-    # Of a game's title in the catalogue, format 1 kept only the key, which is enough to look it up by.
-    renamed = old[old["in_log"] & old["in_catalog"] & (old["store_key"] != old["key"])]
-    aliases = pd.concat([old.loc[is_merged, "title"], renamed["store_key"]])
-    aliases_by_id = aliases.groupby(old["title"].map(normalize_title)[aliases.index].array).agg(list)
-    other_titles = [
-        [*known, *aliases_by_id.get(game_id, [])]
-        for game_id, known in zip(games["game_id"], games["other_titles"], strict=True)
-    ]
-    return games.assign(
-        app_id=games["app_id"].fillna(_app_ids_in(games["title"])),
-        other_titles=pd.Series(other_titles, games.index, object),
-    )
-
-
-def _app_ids_in(titles: pd.Series) -> pd.Series:
-    """Format 1 called a game with no title `App 570`, and the second game of one title `Title (570)`."""
-    untitled = titles.str.extract(rf"^{UNTITLED_PREFIX}(\d{{1,18}})$", expand=False)
-    not_a_year = r"(?!(?:19|20)\d\d\))"
-    suffixed = titles.astype(object).str.extract(rf"^(?P<title>.+) \({not_a_year}(?P<id>\d{{1,18}})\)$")
-    namesakes = suffixed["id"].where(suffixed["title"].isin(titles)).astype("str")
-    return untitled.fillna(namesakes).astype("Int64")
 
 
 def _migrate_runs(store: Store) -> None:

@@ -101,7 +101,7 @@ def rollback(store: Store) -> Rollback:
         raise SteamrecError(" ".join([problem, *passed_over]))
 
     state = versions.current_state(store)
-    rolled_back, subject = _inputs_of(store, left, state)
+    rolled_back, subject = _what_to_hold_back(store, left, state)
     state = state.after_rollback(restored.name, rolled_back)
     restore(store, restored, state)
     note = f"Rolled back from {left} to {restored.name}."
@@ -171,7 +171,7 @@ def _write(store: Store, version: Version, contents: dict[str, bytes]) -> Versio
     return version
 
 
-def _inputs_of(store: Store, name: str, state: State) -> tuple[list[RolledBack], str]:
+def _what_to_hold_back(store: Store, name: str, state: State) -> tuple[list[RolledBack], str]:
     """What automation must not publish again once this version is left, and the version's cache key."""
     try:
         version = versions.read_manifest(store, name)

@@ -44,6 +44,11 @@ def refuse_the_sample(store: Store, origin: Origin) -> None:
         )
 
 
+def listing_key(listing: SourceState, settings: Settings) -> str:
+    """Equal only while the files' names and times, and the settings that choose among them, are. Or empty."""
+    return cache_key(listing.fingerprint, settings) if listing.fingerprint else ""
+
+
 def record_read(store: Store, origin: Origin, listing: str | None) -> None:
     """Note what the store's own source holds now."""
     state = store.state().after_read(origin.fingerprint, now())

@@ -6,11 +6,18 @@ from steamrec_dagster.validation.finding import Finding
 
 _LOSSES = ("users_kept", "titles_kept", "libraries_kept")
 _HOURS = ("hours_kept", "modest_hours", "precise_hours", "ordinary_new_hours", "newcomers_play")
-_ACCOUNTS = ("no_account_flood", "no_repeated_accounts", "no_merged_account")
-_GENERAL = ("drift", "no_gradual_loss", "plays_match_purchases", "varied_accounts", "no_filler_hours")
+_ACCOUNTS = ("no_account_flood", "no_repeated_accounts")
+_GENERAL = (
+    "drift",
+    "no_gradual_loss",
+    "plays_match_purchases",
+    "varied_accounts",
+    "no_filler_hours",
+    "users_kept",
+)
 
 SYMPTOMS: dict[str, tuple[str, ...]] = {
-    "columns_in_place": (*_LOSSES, *_HOURS, *_ACCOUNTS, "sound_new_titles"),
+    "columns_in_place": (*_LOSSES, *_HOURS, *_ACCOUNTS, "no_merged_account", "sound_new_titles"),
     "has_rows": ("quarantined_share",),
     "plausible_hours": (*_HOURS, "quarantined_share", "no_account_flood"),
     "quarantined_share": ("has_plays", *_LOSSES, *_HOURS, "label_skew"),
@@ -20,7 +27,7 @@ SYMPTOMS: dict[str, tuple[str, ...]] = {
     "no_merged_account": (*_LOSSES, "hours_kept"),
     "users_kept": ("titles_kept", "libraries_kept", "sound_new_titles", "no_account_flood"),
     "libraries_kept": ("titles_kept", *_HOURS, *_ACCOUNTS),
-    "titles_kept": ("users_kept", "sound_new_titles", "hours_kept", "modest_hours"),
+    "titles_kept": ("sound_new_titles", "hours_kept", "modest_hours"),
     "hours_kept": ("modest_hours", "precise_hours", "newcomers_play", "label_skew"),
     "modest_hours": ("precise_hours", "label_skew", "ordinary_new_hours"),
     "precise_hours": ("label_skew", "ordinary_new_hours"),
@@ -30,9 +37,9 @@ SYMPTOMS: dict[str, tuple[str, ...]] = {
     "no_account_flood": ("newcomers_play",),
     "modest_libraries": (),
 }
-"""For each check, the others that its faults also trip. Where two name each other, the first wins.
+"""For each check, the others that its faults also trip. A cause stands above its symptoms.
 
-Every check that is listed also explains the warnings in `_GENERAL`.
+Every check that is listed also explains the warnings of the checks in `_GENERAL`.
 """
 
 
@@ -47,10 +54,11 @@ def skip_symptoms(findings: list[Finding]) -> list[Finding]:
         if cause is None or not (cause.blocks or cause.accepted):
             continue
         for position, finding in enumerate(findings):
-            explained = finding.name in (*symptoms, *_GENERAL) and (cause.blocks or not finding.blocks)
-            # The textbook's labels are skewed whatever the export does.
-            standing = finding.name == "label_skew" and not finding.blocks
-            if explained and not finding.passed and not standing:
+            if finding.blocks:
+                explained = cause.blocks and finding.name in symptoms
+            else:  # The textbook's labels are skewed whatever the export does.
+                explained = finding.name in {*symptoms, *_GENERAL} - {name, "label_skew"}
+            if explained and not finding.passed:
                 summary = f"Not judged, because the fault that {name} found may be what fails this check too."
                 findings[position] = replace(
                     finding, passed=True, skipped=True, explained_by=name, summary=summary

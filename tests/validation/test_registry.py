@@ -52,3 +52,8 @@ def test_a_broken_check_names_itself(grid, body, error):
 def test_the_table_of_symptoms_names_only_checks():
     names = {check.__name__ for step in data_steps() for check in step.checks}
     assert {*SYMPTOMS, *(symptom for symptoms in SYMPTOMS.values() for symptom in symptoms)} <= names
+
+
+def test_a_cause_stands_above_its_symptoms():
+    causes = list(SYMPTOMS)
+    assert [name for at, name in enumerate(causes) if set(SYMPTOMS[name]) & set(causes[: at + 1])] == []

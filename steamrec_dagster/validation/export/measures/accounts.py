@@ -21,8 +21,8 @@ CANDIDATES = 20
 SURPLUS_FACTOR = 4
 UNSEEN_COUNT = 3
 """Where nobody was seen, three might have been (the rule of three)."""
-MIN_KNOWN_USERS_SHARE = 0.1
-"""A launch or a giveaway also draws known users: at least one for every ten new accounts."""
+MIN_KNOWN_USERS_SHARE = 0.05
+"""A launch or a giveaway also draws known users: at least one for every twenty new accounts."""
 ALIKE_FACTOR = 2
 IDLING_HOURS = 100
 MAX_STRAGGLER_SHARE = 0.1

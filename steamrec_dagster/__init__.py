@@ -8,6 +8,7 @@ from steamrec_dagster.errors import SteamrecError
 if TYPE_CHECKING:
     from steamrec_dagster.defs.component import SteamrecComponent
     from steamrec_dagster.defs.graph import build_definitions
+    from steamrec_dagster.models.base import Model, ModelConfig, tunable
     from steamrec_dagster.registration import register
     from steamrec_dagster.serving.recommender import Recommender, load
     from steamrec_dagster.serving.validation import Validation, validate
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Finding",
+    "Model",
+    "ModelConfig",
     "Recommender",
     "SteamrecComponent",
     "SteamrecError",
@@ -22,18 +25,22 @@ __all__ = [
     "build_definitions",
     "load",
     "register",
+    "tunable",
     "validate",
 ]
 
 # Imported on first use, so that `steamrec --help` does not wait for pandas.
 _MODULES = {
     "Finding": "validation.finding",
+    "Model": "models.base",
+    "ModelConfig": "models.base",
     "Recommender": "serving.recommender",
     "SteamrecComponent": "defs.component",
     "Validation": "serving.validation",
     "build_definitions": "defs.graph",
     "load": "serving.recommender",
     "register": "registration",
+    "tunable": "models.base",
     "validate": "serving.validation",
 }
 

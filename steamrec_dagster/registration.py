@@ -35,15 +35,24 @@ def register(
     """
     if addition is None:
         return partial(register, column=column, reason=reason, blocking=blocking)
-    if isinstance(addition, type):
+    is_model = isinstance(addition, type)
+    is_rule = isinstance(addition, Check) or bool(column or reason)
+    if not callable(addition):
+        raise SteamrecError(f"register takes a model, a pandera Check or a function, and not {addition!r}.")
+    if is_model and is_rule:
+        raise SteamrecError("A model takes no column and no reason.")
+    if (is_model or is_rule) and not blocking:
+        raise SteamrecError("Only a check can be made not blocking. A row rule always quarantines its rows.")
+
+    if is_model:
         register_model(addition)
     elif isinstance(addition, Check):
         addition.error = reason or addition.error
         register_row_rule(addition, column)
-    elif not callable(addition):
-        raise SteamrecError(f"register takes a model, a pandera Check or a function, and not {addition!r}.")
-    elif column or reason:
+    elif is_rule:
         register_row_rule(Check(addition, error=reason), column)
+    elif not getattr(addition, "__name__", "").isidentifier():
+        raise SteamrecError("A check takes its name from its function, so define it with `def`.")
     else:
         register_check(addition if blocking else only_warns(addition))
     return addition

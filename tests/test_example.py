@@ -33,6 +33,7 @@ def test_the_example_fills_its_table_with_the_published_lists(tmp_path):
     os.environ["PYTHONPATH"] = str(site)
     assert str(site) in succeed(sys.executable, "-c", "import steamrec_dagster; print(steamrec_dagster)")
 
+    succeed(sys.executable, "-m", "pytest", "-q")
     succeed(BIN / "dg", "check", "defs")
     succeed(BIN / "dg", "launch", "--assets", "*")
 

@@ -4,8 +4,10 @@ import json
 import os
 from pathlib import Path
 
+import pandera.pandas as pa
 import pytest
 
+from steamrec_dagster import Model, SteamrecError, register
 from steamrec_dagster.store import outputs, runs, versions
 from steamrec_dagster.store.root import Store
 from tests.driving import steamrec, write_log
@@ -120,3 +122,17 @@ def test_a_broken_plugin_is_a_plain_error(text, message):
     assert "the module broken cannot be imported" in done.stderr
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("addition", "options", "message"),
+    [
+        (pa.Check.le(50), {"column": "value", "blocking": False}, "always quarantines"),
+        (Model, {"column": "value"}, "takes no column"),
+        (lambda interactions: None, {}, "define it with"),
+        ("no_staff", {}, "takes a model"),
+    ],
+)
+def test_register_refuses_what_does_not_apply(addition, options, message):
+    with pytest.raises(SteamrecError, match=message):
+        register(addition, **options)

@@ -89,11 +89,11 @@ def _make(
 ) -> Result | HeldBack:
     progress.info(asset.name)
     checks = host_checks.HostChecks(pipeline, run.store, RunEvents(context.instance, run.record.id))
-    awaited = host_checks.awaited(context, pipeline.key(asset.name), asset.check_names)
+    pending = host_checks.pending(context, pipeline.key(asset.name), asset.check_names)
     try:
         with run.attempt(asset.name), _terminate_as_interrupt():
             checks.record(run)
-            result = asset.make(run, awaited)
+            result = asset.make(run, pending)
     except SteamrecError as error:
         raise dg.Failure(metadata.plain(str(error)), allow_retries=False) from None
     for finding in run.record.findings.get(asset.name, []):

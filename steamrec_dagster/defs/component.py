@@ -10,7 +10,7 @@ class SteamrecComponent(dg.Component, dg.Model, dg.Resolvable):
     key_prefix: str | None = Field(
         None, description="Goes before each asset key, and the names of the job, schedule and sensors."
     )
-    settings: dict[str, str | int | float | bool] = Field(
+    settings: dict[str, str | int | float | bool | list[str | int]] = Field(
         {},
         description="Settings such as store, source and top_k. The rest come from STEAMREC_* variables.",
         repr=False,
@@ -20,8 +20,4 @@ class SteamrecComponent(dg.Component, dg.Model, dg.Resolvable):
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
         from steamrec_dagster.defs.graph import build_definitions  # `dg` lists components without PyTorch.
 
-        return build_definitions(
-            key_prefix=self.key_prefix,
-            settings=self.settings,
-            deps=[dg.AssetKey.from_user_string(key) for key in self.deps],
-        )
+        return build_definitions(key_prefix=self.key_prefix, settings=self.settings, deps=self.deps)

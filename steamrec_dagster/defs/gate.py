@@ -61,10 +61,10 @@ class GatedAsset:
     def check_names(self) -> set[str]:
         return {check.__name__ for check in self.checks}
 
-    def make(self, run: Run, awaited: Sequence[Finding]) -> Result | HeldBack:
+    def make(self, run: Run, pending: Sequence[Finding]) -> Result | HeldBack:
         """Compute the value, and store it unless a check blocks it.
 
-        `awaited` stands for the checks that others run afterwards. It is stored with the output.
+        `pending` stands for the checks that others run afterwards. It is stored with the output.
         """
         made = self.function(run, **self._load_inputs(run))
         if isinstance(made, HeldBack):
@@ -78,7 +78,7 @@ class GatedAsset:
         table = self.table(checked.value) if self.table else checked.value
         if self.schema:
             self.schema.validate(table, inplace=True)
-        findings = [*checked.findings, *awaited]
+        findings = [*checked.findings, *pending]
         inputs = list(self.inputs)
         settings = made_with(run.settings)
         outputs.put(run.store, self.name, checked.value, inputs, run.origin, findings, settings, table)

@@ -11,16 +11,14 @@ from steamrec_dagster.defs.assets import champion, events, features, models, pub
 from steamrec_dagster.defs.gate import GatedAsset
 from steamrec_dagster.defs.pipeline import Pipeline
 from steamrec_dagster.defs.resources import build_resources
-from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.plugins import load_plugins
-from steamrec_dagster.settings import Settings
 
 
 def build_definitions(
     *,
     key_prefix: str | Sequence[str] | None = None,
     settings: Mapping[str, Any] | None = None,
-    deps: Iterable[Any] = (),
+    deps: Any = (),
 ) -> dg.Definitions:
     """The steamrec graph, for `dg.Definitions.merge`. It sets no executor, and no resource but its own.
 
@@ -29,17 +27,15 @@ def build_definitions(
             the sensors and the resources. Each pipeline in a code location needs its own, and its own store.
         settings: Such as `{"store": "data/shop", "source": dg.EnvVar("SHOP_DB")}`. The rest come from
             STEAMREC_* variables. Dagster's history records none that can hold a credential.
-        deps: The assets that write the source, in any form that `@dg.asset(deps=...)` takes.
+        deps: The assets that write the source, as `@dg.asset(deps=...)` takes them, or as "shop/plays".
     """
-    overrides = dict(settings or {})
-    if unknown := overrides.keys() - Settings.model_fields.keys():
-        raise SteamrecError(f"There is no setting called {', '.join(sorted(unknown))}.")
     prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix or []
-    pipeline = Pipeline(tuple(filter(None, prefix)), overrides)
+    pipeline = Pipeline(tuple(filter(None, prefix)), dict(settings or {}))
     load_plugins(pipeline.settings().plugins)
 
     graph = _gated_assets()
-    assets = [build_asset(asset, graph, pipeline, deps) for asset in graph.values()]
+    upstream = _as_deps(deps)
+    assets = [build_asset(asset, graph, pipeline, upstream) for asset in graph.values()]
     job = dg.define_asset_job(
         pipeline.job_name,
         assets,
@@ -54,6 +50,12 @@ def build_definitions(
         sensors=automation.sensors(pipeline),
         resources=build_resources(pipeline),
     )
+
+
+def _as_deps(deps: Any) -> list[Any]:
+    is_single = isinstance(deps, str | dg.AssetKey | dg.AssetSpec) or not isinstance(deps, Iterable)
+    listed = [deps] if is_single else deps
+    return [dg.AssetKey.from_user_string(dep) if isinstance(dep, str) else dep for dep in listed]
 
 
 def _gated_assets() -> dict[str, GatedAsset]:

@@ -19,10 +19,10 @@ from steamrec_dagster.store.runs import RunRecord
 from steamrec_dagster.validation.finding import Finding
 
 
-def awaited(context: dg.AssetExecutionContext, key: dg.AssetKey, our_checks: set[str]) -> list[Finding]:
+def pending(context: dg.AssetExecutionContext, key: dg.AssetKey, our_checks: set[str]) -> list[Finding]:
     """A finding that stands in for each blocking check that the host has on this asset in this job."""
     names = {check.name for check in blocking_checks(context.job_def) if check.asset_key == key}
-    return [_stand_in(name, context.run.run_id) for name in sorted(names - our_checks)]
+    return [_pending_finding(name, context.run.run_id) for name in sorted(names - our_checks)]
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,11 @@ class HostChecks:
 
     def _steps(self) -> dict[dg.AssetCheckKey, str]:
         """The step that runs each of the host's checks. Ours run in their asset's own step."""
+        asset_steps = self.events.planned_assets()
         steps = {}
         for check, step in self.events.planned_checks().items():
             key = self.pipeline.key(check.asset_key.path[-1])
-            is_separate = step != "__".join(key.path)
+            is_separate = step != asset_steps.get(key)
             if check.asset_key == key and is_separate and outputs.stored(self.store, key.path[-1]):
                 steps[check] = step
         return steps
@@ -83,7 +84,7 @@ class HostChecks:
     def _was_replaced(self, asset: str, check: str, record: RunRecord) -> bool:
         """With a process for each step, another run can store an output between an asset and its check."""
         stored = self._stored_findings(asset).get(check)
-        return asset in record.made and stored not in (None, _stand_in(check, record.id))
+        return asset in record.made and stored not in (None, _pending_finding(check, record.id))
 
     def _withdraw(self, record: RunRecord) -> None:
         if record.version and not record.unchanged:
@@ -105,14 +106,20 @@ class HostChecks:
 def _finding_of(evaluation: dg.AssetCheckEvaluation) -> Finding:
     blocking = evaluation.blocking and evaluation.severity == dg.AssetCheckSeverity.ERROR
     verdict = "passed" if evaluation.passed else "failed"
+    numbers = [
+        f"{name} is {entry.value}"
+        for name, entry in evaluation.metadata.items()
+        if isinstance(entry, dg.IntMetadataValue | dg.FloatMetadataValue)
+    ]
+    measured = f": {', '.join(numbers)}" if numbers else ""
     return Finding(
         name=evaluation.check_name,
         passed=evaluation.passed,
         severity="ERROR" if blocking else "WARN",
-        summary=evaluation.description or f"This check of your Dagster project {verdict}.",
+        summary=evaluation.description or f"This check of your Dagster project {verdict}{measured}.",
     )
 
 
-def _stand_in(check: str, run_id: str) -> Finding:
+def _pending_finding(check: str, run_id: str) -> Finding:
     summary = f"This check of your Dagster project has not finished on the output of run {run_id}."
     return Finding(name=check, passed=False, summary=summary)

@@ -20,8 +20,10 @@ class RunEvents:
         """None where an asset is loaded outside a run."""
         return cls(context.instance, context.run.run_id) if context.instance and context.run else None
 
-    def planned_assets(self) -> set[dg.AssetKey]:
-        return {event.asset_key for event in self._read(dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED)}
+    def planned_assets(self) -> dict[dg.AssetKey, str]:
+        """The step of each planned asset."""
+        events = self._read(dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED)
+        return {event.asset_key: event.step_key for event in events}
 
     def planned_checks(self) -> dict[dg.AssetCheckKey, str]:
         """The step of each planned check."""

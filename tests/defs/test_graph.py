@@ -8,6 +8,7 @@ import pytest
 
 from steamrec_dagster import SteamrecComponent, SteamrecError, build_definitions
 from steamrec_dagster.defs.history import open_instance
+from steamrec_dagster.defs.pipeline import Pipeline
 from steamrec_dagster.store import outputs, runs
 from steamrec_dagster.store.root import Store
 from tests.defs.hosting import launch
@@ -101,6 +102,23 @@ def test_credentials_do_not_reach_dagsters_history(log, webhook, tmp_path, from_
 def test_a_wrong_setting_is_refused_when_the_definitions_load(settings, message):
     with pytest.raises(SteamrecError, match=message):
         build_definitions(settings=settings)
+
+
+def test_a_prefix_that_dagster_cannot_use_in_names_is_refused():
+    with pytest.raises(SteamrecError, match="'eu-shop' may hold only"):
+        build_definitions(key_prefix="eu-shop")
+
+
+def test_settings_may_be_paths_and_lists():
+    settings = Pipeline(overrides={"store": Path("mine"), "exclude": [570, "Papers, Please"]}).settings()
+    assert settings.store.get_secret_value() == "mine"
+    assert settings.exclude == "570;Papers, Please"
+
+
+@pytest.mark.parametrize("deps", ["shop/plays", ["shop/plays"], dg.AssetKey(["shop", "plays"])])
+def test_deps_may_be_one_key_or_several(deps):
+    specs = {spec.key.path[-1]: spec for spec in build_definitions(deps=deps).resolve_all_asset_specs()}
+    assert [dep.asset_key.path for dep in specs["raw_events"].deps] == [["shop", "plays"]]
 
 
 def test_the_component_takes_its_attributes_from_yaml(log):

@@ -101,7 +101,7 @@ import steamrec_dagster
 
 @dg.asset_check(asset=["shop", "clean_events"], blocking=True)
 def shop_check():
-    return dg.AssetCheckResult(passed=False)
+    return dg.AssetCheckResult(passed=False, metadata={"customers": 3})
 
 defs = dg.Definitions.merge(
     steamrec_dagster.build_definitions(key_prefix="shop"), dg.Definitions(asset_checks=[shop_check])
@@ -117,3 +117,4 @@ def test_it_holds_when_each_step_has_its_own_process(log, store, webhook):
     assert runs.latest(Store(store)).verdict == "Not published: blocked by shop_check on clean_events."
     assert outputs.stored(Store(store), "ratings") is None
     assert webhook.titles == ["run blocked"]
+    assert "customers is 3" in webhook.received[0]["message"]

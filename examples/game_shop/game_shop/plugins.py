@@ -1,11 +1,13 @@
 """The shop's own row rule, check and model."""
 
+import numpy as np
 import pandas as pd
 import torch
 from pydantic import PositiveFloat
 
-from steamrec_dagster import Finding, register
-from steamrec_dagster.models.base import Model, ModelConfig, tunable
+from steamrec_dagster import Finding, Model, ModelConfig, register, tunable
+from steamrec_dagster.data.matrix import InteractionMatrix
+from steamrec_dagster.models.base import TrainingData
 
 MAX_SHARE_OF_HOURS = 0.5
 
@@ -41,14 +43,16 @@ class Devotion(Model):
     family = "devotion"
     config: DevotionConfig
 
-    def _fit(self, data):
+    def _fit(self, data: TrainingData) -> None:
+        # (games,) A sum over each game's owners.
         self.hours = data.interactions.per_game(data.interactions.hours**self.config.power)
 
-    def score(self, interactions, games):
+    def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:
+        # (users, len(games)) Every user gets the same scores.
         return torch.tensor(self.hours[games]).repeat(len(interactions), 1)
 
-    def state_dict(self):
+    def state_dict(self) -> dict[str, np.ndarray]:
         return {"hours": self.hours}
 
-    def load_state_dict(self, state):
+    def load_state_dict(self, state: dict[str, np.ndarray]) -> None:
         self.hours = state["hours"]

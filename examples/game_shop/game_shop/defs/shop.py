@@ -10,6 +10,7 @@ import pandas as pd
 from steamrec_dagster.sample.generate import generate
 
 DATABASE = Path("data/shop.db")
+MIN_CUSTOMERS = 100
 
 
 def write_table(name: str, table: pd.DataFrame) -> None:
@@ -27,21 +28,20 @@ def plays() -> None:
     write_table("plays", table)
 
 
-class CustomerLimit(dg.Config):
-    at_least: int = 100
-
-
 @dg.asset_check(asset=["steam", "ratings"], blocking=True)
-def enough_customers(config: CustomerLimit, ratings: pd.DataFrame) -> dg.AssetCheckResult:
+def enough_customers(ratings: pd.DataFrame) -> dg.AssetCheckResult:
     """If this fails, nothing is trained or published, and steamrec reports it and sends an alert."""
     customers = ratings["user_id"].nunique()
     return dg.AssetCheckResult(
-        passed=customers >= config.at_least,
-        description=f"There are {customers} customers, and the shop expects at least {config.at_least}.",
+        passed=customers >= MIN_CUSTOMERS,
+        description=f"There are {customers} customers, and the shop expects at least {MIN_CUSTOMERS}.",
     )
 
 
-@dg.asset(ins={"lists": dg.AssetIn(["steam", "recommendations"])})
+@dg.asset(
+    ins={"lists": dg.AssetIn(["steam", "recommendations"])},
+    automation_condition=dg.AutomationCondition.eager(),
+)
 def shop_lists(lists: pd.DataFrame) -> None:
-    """The table that the shop's pages read."""
+    """The table that the shop's pages read. It follows each publish and each rollback."""
     write_table("shop_lists", lists[["user_id", "rank", "game", "reason_1"]])

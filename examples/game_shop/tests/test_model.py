@@ -1,0 +1,7 @@
+from game_shop.plugins import Devotion
+
+from steamrec_dagster.models.testing import ModelContract
+
+
+class TestDevotion(ModelContract):
+    model_class = Devotion

@@ -10,6 +10,8 @@ from steamrec_dagster.store import versions
 from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.versions import Version
 
+SHOWN_SCORES = ("ndcg@10", "recall@10")
+
 Rows = list[tuple[str, str]]
 
 
@@ -54,7 +56,7 @@ def _model_rows(model: ModelDiff) -> Rows:
     return rows + [
         ("Score", f"{name}: {_scores(change)}")
         for name, change in model.scores.items()
-        if name.endswith("@10")
+        if name in SHOWN_SCORES
     ]
 
 

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 import torch
-from scipy import sparse
 
 from steamrec_dagster.data.cooccurrence import blocks
 from steamrec_dagster.data.matrix import OWNED, InteractionMatrix
@@ -62,7 +60,8 @@ def rank_block(block: list[InteractionMatrix], model: Model, k: int) -> Rankings
         return Rankings(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
     scores = mask_excluded(model.score(interactions.taste, games), games, interactions.excluded, *exclude)
     owned = interactions.keep(interactions.relations == OWNED)
-    return rank(scores, model.candidates, k, owned=owned.matrix())
+    scores.numpy()[model.candidates.ruled_out(owned.matrix())] = -np.inf
+    return rank(scores, model.candidates, k)
 
 
 def mask_excluded(scores: torch.Tensor, games: np.ndarray, *exclude: InteractionMatrix) -> torch.Tensor:
@@ -74,13 +73,11 @@ def mask_excluded(scores: torch.Tensor, games: np.ndarray, *exclude: Interaction
     return scores
 
 
-def rank(scores: torch.Tensor, candidates: CandidateFilter, k: int, *, owned: sparse.csr_array) -> Rankings:
-    """From the (users, listable games) scores, which are overwritten, and the (users, games) libraries.
+def rank(scores: torch.Tensor, candidates: CandidateFilter, k: int) -> Rankings:
+    """From the (users, listable games) scores.
 
-    A list has nothing that its library rules out, and one edition of a game. A series' fourth is demoted.
+    A list has one edition of a game, and a series' fourth game is demoted.
     """
-    users, columns = candidates.ruled_out(owned)
-    scores.numpy()[users, columns] = -np.inf
     top = scores.topk(min(k + RESERVES, scores.shape[1]))
     games = candidates.games[top.indices.numpy()].astype(np.int32)
 
@@ -98,6 +95,11 @@ def rank(scores: torch.Tensor, candidates: CandidateFilter, k: int, *, owned: sp
 
 def _count_earlier(labels: np.ndarray) -> np.ndarray:
     """(users, k) How many earlier places in the same row have the same label."""
-    rows = np.repeat(np.arange(len(labels)), labels.shape[1])
-    counts = pd.Series(rows).groupby([rows, labels.ravel()], sort=False).cumcount()
-    return counts.to_numpy().reshape(labels.shape)
+    order = np.argsort(labels, axis=1, kind="stable")
+    grouped = np.take_along_axis(labels, order, axis=1)
+    places = np.arange(labels.shape[1])
+    starts_group = grouped != np.roll(grouped, 1, axis=1)
+    group_starts = np.maximum.accumulate(np.where(starts_group, places, 0), axis=1)
+    counts = np.empty_like(order)
+    np.put_along_axis(counts, order, places - group_starts, axis=1)
+    return counts

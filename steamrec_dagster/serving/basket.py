@@ -11,6 +11,8 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.serving.titles import Titles
 from steamrec_dagster.titles import UNTITLED_PREFIX
 
+GAME_COLUMNS = ("game", "title", "app_id")
+
 Games = Iterable[str | int] | Mapping[Any, float | None] | pd.DataFrame | str | int
 
 
@@ -43,10 +45,18 @@ class _Entry:
 
 
 def _from_names(games: Any, titles: Titles) -> list[_Entry]:
-    is_indexed_by_title = isinstance(games, pd.Series) and pd.api.types.is_string_dtype(games.index)
-    if isinstance(games, Mapping) or is_indexed_by_title:
+    if isinstance(games, Mapping) or (isinstance(games, pd.Series) and _holds_hours(games)):
         return [_Entry(str(game), titles.find(game), hours) for game, hours in games.items()]
     return [_Entry(str(game), titles.find(game), None) for game in one_or_several(games)]
+
+
+def _holds_hours(series: pd.Series) -> bool:
+    """Whether its index holds the games, as after `groupby("app_id")["hours"].sum()`."""
+    if series.name in GAME_COLUMNS:
+        return False
+    if series.index.name in GAME_COLUMNS or pd.api.types.is_string_dtype(series.index):
+        return True
+    return pd.api.types.is_numeric_dtype(series) and not series.index.equals(pd.RangeIndex(len(series)))
 
 
 def _from_frame(library: pd.DataFrame, titles: Titles) -> list[_Entry]:

@@ -32,6 +32,10 @@ class ContentIndex:
         profile = sparse.csr_array(weights[None].astype(np.float32)) @ self._features[games]
         return np.asarray((normalize_rows(profile) @ self._by_feature).toarray()[0])
 
+    def to_each(self, games: np.ndarray) -> np.ndarray:
+        """(games, catalogue) Their cosines with every game."""
+        return np.asarray((self._features[games] @ self._by_feature).toarray())
+
     def between(self, games: np.ndarray, others: np.ndarray) -> np.ndarray:
         """(games, others) Their cosines."""
         return np.asarray((self._features[games] @ self._features[others].T).toarray())

@@ -1,15 +1,18 @@
 """Which games pass a list's filters."""
 
+import re
+from collections.abc import Iterator
 from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.serving.options import Filters
+from steamrec_dagster.serving.options import SEPARATOR, Filters, split_values
 from steamrec_dagster.serving.titles import Titles
 from steamrec_dagster.titles import match_key
 
+APP_IDS = re.compile("[0-9, ]+")
 NEEDS_CATALOG = "Set STEAMREC_CATALOG to a catalogue that has them, and run again."
 
 
@@ -22,16 +25,27 @@ class FilterIndex:
         self._years = games["year"].to_numpy(float)
 
     def allowed(self, filters: Filters) -> np.ndarray:
-        """(games,) An excluded game that is not known has nothing to exclude."""
+        """(games,) An excluded game that is not known changes nothing."""
         allowed = _between(self._prices, filters.min_price, filters.max_price, "prices")
         allowed &= _between(self._years, filters.min_year, filters.max_year, "years")
-        if filters.genre:
-            allowed &= self._genres.has_any(filters.genre)
-        if filters.tag:
-            allowed &= self._tags.has_any(filters.tag)
-        for game in filters.exclude or ():
+        allowed &= self._genres.has_any(filters.genre or [])
+        allowed &= self._tags.has_any(filters.tag or [])
+        for game in self._excluded(filters):
             allowed[self._titles.matches(game)] = False
         return allowed
+
+    def unknown_exclusions(self, filters: Filters) -> list[str]:
+        return [str(game) for game in self._excluded(filters) if not self._titles.matches(game)]
+
+    def _excluded(self, filters: Filters) -> Iterator[int | str]:
+        """One text may hold several games, unless it is itself a title, such as `STEINS;GATE`."""
+        for game in filters.exclude or ():
+            if isinstance(game, int) or (SEPARATOR in game and self._titles.matches(game)):
+                yield game
+            elif APP_IDS.fullmatch(game):
+                yield from split_values(game.replace(",", SEPARATOR))
+            else:
+                yield from split_values(game)
 
 
 class _Labels:
@@ -46,8 +60,10 @@ class _Labels:
         for label in self._games:
             self._spellings.setdefault(match_key(label), []).append(label)
 
-    def has_any(self, labels: list[str]) -> np.ndarray:
-        marked = np.zeros(self._n_games, bool)
+    def has_any(self, texts: list[str]) -> np.ndarray:
+        """(games,) If the texts name no label, every game passes."""
+        labels = split_values(SEPARATOR.join(texts))
+        marked = np.full(self._n_games, not labels)
         for label in labels:
             for spelling in self._spellings_of(label):
                 marked[self._games[spelling]] = True

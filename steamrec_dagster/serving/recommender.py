@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Iterable
-from functools import cached_property
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
@@ -54,9 +55,13 @@ class Recommender:
         self._is_preloaded = False
 
     def preload(self) -> "Recommender":
-        """Read everything, and build every index, so that no call has to."""
-        _ = self.published, self._titles.by_edition
-        self.recommend(self._log.user_ids[0], k=self.top_k + 1)
+        """Read every part and build every index, so that no call has to."""
+        with ThreadPoolExecutor() as pool:  # Arrow reads the two large tables outside the GIL.
+            list(pool.map(partial(getattr, self), ["published", "_log", "_scorer"]))
+        self._titles.preload()
+        self._score_users(
+            self._log.user_ids[:1], self.top_k, Filters.parse({}), unplayed=False
+        )  # The model's caches.
         self._is_preloaded = True
         return self
 
@@ -87,24 +92,26 @@ class Recommender:
             raise SteamrecError(f"on_unknown must be raise, skip or popular, not {on_unknown!r}.")
         if users is not None and games is not None:
             raise SteamrecError("Give users or games, not both.")
-        wanted = Filters.parse(filters)
+        checked = Filters.parse(filters)
         if users is None:
-            lists, unknown = self._for_basket(() if games is None else games, k, wanted, unplayed, on_unknown)
+            lists, unknown = self._for_basket(
+                () if games is None else games, k, checked, unplayed, on_unknown
+            )
         else:
             ids = list(dict.fromkeys(map(str, one_or_several(users))))
-            lists, unknown = self._for_users(ids, k, wanted, unplayed, on_unknown)
-        return _noting(lists, unknown + self._unknown_exclusions(wanted))
+            lists, unknown = self._for_users(ids, k, checked, unplayed, on_unknown)
+        return _with_unknown(lists, unknown + self._unknown_exclusions(checked))
 
     def similar(self, title: str | int, k: int = SIMILAR_GAMES, **filters: Any) -> pd.DataFrame:
         """`game`, `rank`, `score`, `app_id` and `basis`: `players` if it is learned, else `content`."""
-        wanted = Filters.parse(filters)
+        checked = Filters.parse(filters)
         [game] = self._titles.find_all([title])
-        lists = self._scorer.similar(game, _checked_length(k), self._allowed(wanted))
-        return _noting(lists, self._unknown_exclusions(wanted))
+        lists = self._scorer.similar(game, _checked_length(k), self._allowed(checked))
+        return _with_unknown(lists, self._unknown_exclusions(checked))
 
     def everyone(self) -> pd.DataFrame:
         """All published lists, with categorical columns."""
-        return self.published.everyone.copy(deep=False)
+        return self.published.everyone()
 
     def is_published(self, k: int, filters: Filters) -> bool:
         """Whether the published lists hold the answer, so that nothing has to be scored."""
@@ -136,19 +143,14 @@ class Recommender:
     def _for_users(
         self, ids: list[str], k: int, filters: Filters, unplayed: bool, on_unknown: OnUnknown
     ) -> tuple[pd.DataFrame, list[str]]:
-        if self.is_published(k, filters) and not unplayed:
-            published = self._published_for(ids)
-            lists = published.frame(ids, k)
-            # Someone who owns every game is known, and has no list.
-            unknown = self._unknown_users([user for user in ids if user not in published])
-        else:
-            unknown = self._unknown_users(ids)
-            lists = self._scored_for(pd.Index(ids, dtype="str").drop(unknown), k, filters, unplayed)
+        lists, unknown = self._for_known_users(ids, k, filters, unplayed)
         if not unknown:
             return lists, unknown
         if on_unknown == "raise":
-            named = first_few([repr(user) for user in unknown])
-            raise UnknownError(f"The log has no user {named}. For someone new, name their games (--games).")
+            raise UnknownError(
+                f"The log has no user {first_few([repr(user) for user in unknown])}. For someone new, "
+                "name their games (--games), or ask for the charts (on_unknown, --on-unknown popular)."
+            )
         _warn(f"Not known: {len(unknown)} of the {len(ids)} users", unknown)
         if on_unknown == "popular":
             chart, _ = self._for_basket((), k, filters, unplayed, on_unknown)
@@ -156,12 +158,25 @@ class Recommender:
             lists = pd.DataFrame({"user_id": ids}).merge(pd.concat([lists, charts]))  # In the order asked.
         return lists, unknown
 
+    def _for_known_users(
+        self, ids: list[str], k: int, filters: Filters, unplayed: bool
+    ) -> tuple[pd.DataFrame, list[str]]:
+        """Their lists, and the ids that are not known."""
+        if self.is_published(k, filters) and not unplayed:
+            published = self._published_for(ids)
+            # Someone who owns every game is known, and has no list.
+            return published.frame(ids, k), self._unknown_users(
+                [user for user in ids if user not in published]
+            )
+        unknown = self._unknown_users(ids)
+        return self._score_users(pd.Index(ids, dtype="str").drop(unknown), k, filters, unplayed), unknown
+
     def _published_for(self, ids: list[str]) -> PublishedLists:
         if self._is_preloaded:
             return self.published
         return PublishedLists(versions.read_lists(self._store, self.version, ids))
 
-    def _scored_for(self, ids: pd.Index, k: int, filters: Filters, unplayed: bool) -> pd.DataFrame:
+    def _score_users(self, ids: pd.Index, k: int, filters: Filters, unplayed: bool) -> pd.DataFrame:
         allowed = self._allowed(filters)
         if ids.empty:
             return pd.DataFrame(columns=list(DTYPES)).astype(DTYPES)
@@ -174,7 +189,7 @@ class Recommender:
         return [user for user in ids if user not in self._log.user_ids]
 
     def _unknown_exclusions(self, filters: Filters) -> list[str]:
-        unknown = [str(game) for game in filters.exclude or () if not self._titles.matches(game)]
+        unknown = self._filters.unknown_exclusions(filters) if filters.exclude else []
         if unknown:
             _warn("Not known, so not excluded", unknown)
         return unknown
@@ -222,7 +237,7 @@ def _warn(problem: str, names: list[str]) -> None:
     warnings.warn(f"{problem} ({first_few(names)}).", UnknownWarning, stacklevel=4)
 
 
-def _noting(lists: pd.DataFrame, unknown: list[str]) -> pd.DataFrame:
+def _with_unknown(lists: pd.DataFrame, unknown: list[str]) -> pd.DataFrame:
     if unknown:
         lists.attrs["unknown"] = unknown
     return lists

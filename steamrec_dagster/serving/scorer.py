@@ -105,7 +105,7 @@ class Scorer:
         _, positions = self._candidates.ruled_out(sparse.csr_array(owned))
         allowed = allowed.copy()
         allowed[self._candidates.games[positions]] = False
-        return self._candidates.without_ownership_rules().narrowed(allowed)
+        return self._candidates.narrowed(allowed)
 
     def _chart(self, candidates: CandidateFilter, k: int) -> pd.DataFrame:
         """What is trending, or in a log without dates what is most played."""
@@ -132,7 +132,7 @@ class Scorer:
         """For games that the model does not know: the played games most like them, and what those lead to."""
         games = games[np.argsort(-_weights(hours), kind="stable")[:MAX_COLD_GAMES]]
         played = np.flatnonzero(self._candidates.listable & self._in_log)
-        likeness = self._content.between(games, played) * (self._players[played] + 1) ** POPULARITY_POWER
+        likeness = self._content.to_each(games)[:, played] * (self._players[played] + 1) ** POPULARITY_POWER
         nearest = torch.from_numpy(likeness).topk(min(STAND_INS, len(played)))
         closeness = (nearest.values / nearest.values[:, :1]).nan_to_num() ** 2
         scores = np.zeros(len(self._in_log), np.float32)
@@ -189,9 +189,8 @@ def _weights(hours: np.ndarray) -> np.ndarray:
 
 def _top(scores: np.ndarray, candidates: CandidateFilter, k: int) -> Rankings:
     """One list, from candidates that already leave out what its owner has."""
-    nothing = sparse.csr_array((1, len(candidates.listable)), dtype=np.float32)
     listable_scores = torch.tensor(scores[None, candidates.games], dtype=torch.float32)
-    return rank(listable_scores, candidates, k, owned=nothing)
+    return rank(listable_scores, candidates, k)
 
 
 def _all_of_kind(rankings: Rankings, kind: int) -> Reasons:
@@ -201,9 +200,11 @@ def _all_of_kind(rankings: Rankings, kind: int) -> Reasons:
 
 def _fuse(lists: list[tuple[pd.DataFrame, float]], candidates: CandidateFilter, k: int) -> pd.DataFrame:
     """One list from several with their weights. A game keeps the reasons of the list that gives it most."""
-    rows = pd.concat([rows.assign(score=weight / (rows["rank"] + FUSION_OFFSET)) for rows, weight in lists])
-    scores = np.bincount(rows["game"], rows["score"], minlength=len(candidates.listable))
+    rows = pd.concat([rows for rows, _ in lists])
+    games = rows["game"].to_numpy()
+    votes = np.concatenate([weight / (rows["rank"].to_numpy() + FUSION_OFFSET) for rows, weight in lists])
+    scores = np.bincount(games, votes, minlength=len(candidates.listable))
     rankings = _top(scores, candidates.narrowed(scores > 0), k)
-    strongest = rows.sort_values("score").drop_duplicates("game", keep="last").set_index("game")
-    reasons = strongest.loc[rankings.games[0], ["reason_1", "reason_2", "reason_kind"]].to_numpy().T
-    return to_rows(rankings, Reasons(*reasons[:, None]))
+    strongest_row = np.where(rankings.games[..., None] == games, votes, 0).argmax(axis=-1)
+    reasons = (rows[column].to_numpy()[strongest_row] for column in ("reason_1", "reason_2", "reason_kind"))
+    return to_rows(rankings, Reasons(*reasons))

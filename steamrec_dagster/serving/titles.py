@@ -5,15 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cached_property
-from numbers import Integral
+from numbers import Real
 from typing import Any
 
 import pandas as pd
 
-from steamrec_dagster.serving.unknown import UnknownError
+from steamrec_dagster.serving.unknown import MAX_NAMED, UnknownError
 from steamrec_dagster.titles import APP_PREFIX, UNTITLED_PREFIX, edition_key, match_key
 
-MAX_PROBLEMS_SHOWN = 5
 MAX_SUGGESTIONS = 5
 SUGGESTIONS_OF_A_KIND = 3
 MIN_SIMILARITY = 0.75
@@ -36,7 +35,7 @@ class Titles:
 
     def matches(self, game: object) -> list[int]:
         """The games that `game` may mean. A number is first an app id, and text is first a title."""
-        if isinstance(game, Integral) and game in self._by_app_id:
+        if isinstance(game, Real) and game in self._by_app_id:
             return [self._by_app_id[game]]
         title = str(game)
         return self._with_title(title) or self._with_app_id(title) or self._with_edition(title)
@@ -63,10 +62,14 @@ class Titles:
         return int(by_app_id)
 
     def not_found(self, titles: list[str]) -> UnknownError:
-        return UnknownError(" ".join(map(self._describe_problem, titles[:MAX_PROBLEMS_SHOWN])))
+        return UnknownError(" ".join(map(self._describe_problem, titles[:MAX_NAMED])))
+
+    def preload(self) -> None:
+        """Build the index of editions now, and not on the first title that nothing else matches."""
+        self._with_edition("")
 
     @cached_property
-    def by_edition(self) -> dict[str, int]:
+    def _by_edition(self) -> dict[str, int]:
         """The most owned edition of each game."""
         return {edition_key(self.names[number]): number for number in reversed(self._most_owned_first)}
 
@@ -83,7 +86,7 @@ class Titles:
         return [] if number is None else [number]
 
     def _with_edition(self, title: str) -> list[int]:
-        number = self.by_edition.get(edition_key(title))
+        number = self._by_edition.get(edition_key(title))
         return [] if number is None else [number]
 
     def _describe_problem(self, title: str) -> str:

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from steamrec_dagster import SteamrecError
+from tests.driving import live_lists
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -107,3 +108,16 @@ def test_a_wished_game_may_be_listed_but_is_no_reason_and_a_refused_one_is_never
     assert games(lists)[0] == "Keep"
     assert set(games(lists)) == {"Harbor", "Keep", "Hit", "Smash"}
     assert lists["reason_1"].isna().all()
+
+
+def test_a_series_holds_either_app_ids_or_the_hours_of_its_index(live):
+    plays = pd.DataFrame({"app_id": [20.0, 30.0], "hours": [10, 40]}, index=[7, 9])
+    for hours in (plays.groupby("app_id")["hours"].sum(), pd.Series([10, 40], index=[20, 30])):
+        pd.testing.assert_frame_equal(live.recommend(games=hours), live.recommend(games={20: 10, 30: 40}))
+    for app_ids in (plays["app_id"], pd.Series([20, 30])):
+        pd.testing.assert_frame_equal(live.recommend(games=app_ids), live.recommend(games=[20, 30]))
+
+
+def test_everyone_is_the_published_file(live, store):
+    published = live_lists(store)
+    pd.testing.assert_frame_equal(live.everyone().astype(published.dtypes), published)

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -17,6 +18,9 @@ from tests.driving import live_lists, steamrec
         ({"max_price": 0}, {"Turnip Acres"}),
         ({"min_year": 2012, "max_year": 2013}, {"Steppe Tactics", "Turnip Acres"}),
         ({"genre": "Strategy", "exclude": [10, "clover market"]}, {"Steppe Tactics"}),
+        ({"genre": "Strategy; Action", "exclude": "10,40", "max_price": ""}, {"Steppe Tactics"}),
+        ({"tag": "Farming", "genre": "", "exclude": "10;turnip acres"}, {"Clover Market"}),
+        ({"tag": "Farming", "exclude": np.int64(30)}, {"Clover Market"}),
         ({"min_year": 2030}, set()),
     ],
 )
@@ -42,7 +46,8 @@ def test_a_filtered_list_is_full(recommender):
     [
         ({"genre": "Stratgy"}, "No game has the genre 'Stratgy'. Did you mean 'Strategy'"),
         ({"max_price": -1}, "max_price: Input should be greater"),
-        ({"colour": "red"}, "colour: .* The filters are genre, tag"),
+        ({"colour": "red"}, "colour: .* The filters are .*genre, tag"),
+        ({"min_price": 10, "max_price": 5}, "max_price: it is below min_price"),
     ],
 )
 def test_a_filter_that_makes_no_sense_is_named(recommender, filters, message):
@@ -86,3 +91,8 @@ def test_the_command_line_has_the_same_filters(publish, shop):
     assert {row["game"] for row in json.loads(done.stdout)} == {"Steppe Tactics", "Clover Market"}
     assert "1 of the 2 users (nobody)" in done.stderr
     assert [row["game"] for row in json.loads(steamrec("similar", 10, *options).stdout)] == ["Steppe Tactics"]
+
+
+def test_an_excluded_title_may_hold_a_semicolon(publish):
+    live = publish({"a": {"Stone;Gate": 1, "Gate": 1}, "b": {"Harbor": 1}})
+    assert live.recommend("b", exclude="Stone;Gate")["game"].tolist() == ["Gate"]

@@ -55,7 +55,10 @@ def test_every_route_gives_what_python_gives(client, recommender, hits):
             client.get(f"/users/{user}/recommendations", params=options),
             recommender.recommend(user, **options),
         ),
-        (client.get(f"/users/{user}/recommendations?k=30"), recommender.recommend(user, k=30)),
+        (
+            client.get(f"/users/{user}/recommendations?k=30&genre=&max_price="),
+            recommender.recommend(user, k=30),
+        ),
         (client.get(f"/games/{hits[0]}/similar", params=options), recommender.similar(hits[0], **options)),
         (
             client.post("/recommendations", json={"games": hits[5:7], **options}),
@@ -92,6 +95,7 @@ def test_an_unknown_user_gets_the_charts_labelled_as_such(client, hits):
         ("/recommendations", b'{"games": {"Turnip Acres": -1}}', 422, "not negative"),
         ("/recommendations", b'{"games": [], "users": []}', 422, "not both"),
         ("/recommendations", b'{"exclude": ["\\ud800"]}', 422, "exclude"),
+        ("/recommendations", b'{"games": "Portal"}', 422, "'games': give a list of up to 5,000 titles"),
         ("/recommendations", b"{", 422, "JSON"),
         ("/recommendations?k=3", b"{}", 422, "in the body"),
         ("/recommendations", b" " * 300_000, 413, "262144 bytes"),
@@ -122,6 +126,8 @@ def test_the_routes_and_filters_are_described(client):
 def test_a_token_is_demanded_for_all_but_health(follower):
     client = TestClient(create_app(follower, "s3cret"))
     assert client.get("/health").json()["status"] == "ok"
+    described = client.get("/openapi.json", headers={"Authorization": "Bearer s3cret"}).json()
+    assert described["components"]["securitySchemes"]["token"]["scheme"] == "bearer"
     for header, status in [("", 401), ("Bearer wrong", 401), ("s3cret", 401), ("Bearer s3cret", 200)]:
         assert (
             client.post("/recommendations", json={}, headers={"Authorization": header}).status_code == status

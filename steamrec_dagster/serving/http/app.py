@@ -18,8 +18,6 @@ from steamrec_dagster.serving.published import to_records
 from steamrec_dagster.serving.recommender import SIMILAR_GAMES, Recommender
 from steamrec_dagster.serving.unknown import UnknownError
 
-MAX_PROBLEMS_SHOWN = 3
-
 
 def create_app(follower: Follower, token: str | None = None) -> FastAPI:
     app = FastAPI(
@@ -74,6 +72,10 @@ def create_app(follower: Follower, token: str | None = None) -> FastAPI:
             data="synthetic" if served.origin.synthetic else "real",
         )
 
+    if token:  # The guard demands it. This tells generated clients to send it.
+        description = app.openapi()
+        description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        description["security"] = [{"token": []}]
     return app
 
 
@@ -89,10 +91,16 @@ def _reply(live: Recommender, records: list[dict[str, Any]], unknown: list[str])
 
 async def _to_refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        problems = [f"{'.'.join(map(str, each['loc']))!r}: {each['msg']}." for each in error.errors()]
-        return refusal(HTTPStatus.UNPROCESSABLE_ENTITY, " ".join(problems[:MAX_PROBLEMS_SHOWN]))
+        return refusal(HTTPStatus.UNPROCESSABLE_ENTITY, _describe(error.errors()[0]))
     if isinstance(error, UnknownError):
         return refusal(HTTPStatus.NOT_FOUND, str(error))
     if isinstance(error, SteamrecError):
         return refusal(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
     return refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "The service failed. Its log has the cause.")
+
+
+def _describe(problem: dict[str, Any]) -> str:
+    _, *path = problem["loc"]
+    if not path or problem["type"] == "json_invalid":
+        return "Send a JSON object, with the header `Content-Type: application/json`."
+    return f"{path[0]!r}: {problem['msg'].removeprefix('Value error, ')}."

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
-from steamrec_dagster.serving.options import Filters
+from steamrec_dagster.serving.options import FILTER_NAMES, Blank, Filters
 from steamrec_dagster.serving.unknown import OnUnknown
 
 MAX_K = 100
@@ -16,11 +16,11 @@ Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH)]
 
 
 class ListQuery(Filters):
-    k: int | None = Field(None, ge=1, le=MAX_K, description="How many games.")
+    k: Annotated[int | None, Blank] = Field(None, ge=1, le=MAX_K, description="How many games.")
 
     @property
     def filters(self) -> dict[str, Any]:
-        return self.model_dump(include=set(Filters.model_fields))
+        return self.model_dump(include=set(FILTER_NAMES))
 
 
 class ListRequest(ListQuery):
@@ -36,6 +36,16 @@ class ListRequest(ListQuery):
     on_unknown: OnUnknown | None = Field(
         None, description="By default, an unknown user gets the charts and an unknown game is an error."
     )
+
+    @field_validator("games", mode="wrap")
+    @classmethod
+    def _in_one_sentence(cls, games: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(games)
+        except ValidationError:
+            raise ValueError(
+                f"give a list of up to {MAX_GAMES:,} titles and app ids, or an object of their hours"
+            ) from None
 
 
 class Recommendation(BaseModel):

@@ -25,5 +25,7 @@ def serve(store: Store, host: str, port: int, token: str | None) -> None:
     # There is no access log, since the paths name users.
     config = uvicorn.Config(create_app(follower, token), log_level="warning", access_log=False)
     with socket.create_server((host, port), family=family) as listener, follower.following():
+        # Connections inherit this. Without it, a body waits 40 ms for its headers to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         logger.info("Serving version %s on %s, port %d.", follower.current.version.name, host, port)
         uvicorn.Server(config).run([listener])

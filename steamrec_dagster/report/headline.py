@@ -102,6 +102,8 @@ def _notes(run: RunRecord, rows: "Rows | None", leaderboard: "Leaderboard | None
         judged = counted(leaderboard.judged_users, "user")
         why = "Few users came back after the cut-off" if leaderboard.evaluation.cutoff else "The log is small"
         notes.append(f"{why}: only {judged} could be judged, so the scores are rough.")
+    if leaderboard and leaderboard.is_thin and leaderboard.baselines_ahead():
+        notes.append("The test score is from one hold-out, while beats_popularity may average several.")
     if leaderboard and leaderboard.why:
         notes.append(leaderboard.why)
     if not run.version:

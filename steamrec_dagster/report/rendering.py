@@ -20,7 +20,7 @@ def measurement(number: float | None, finding: Finding) -> str:
     """A check's value or limit, as a percentage if the check speaks in those."""
     if number is None or finding.status == "skipped":
         return "–"
-    if "%" in finding.summary and 0 < (finding.limit or 0) <= 1:
+    if _is_share(finding):
         return f"{number:.1%}"
     if abs(number) >= 10 ** (SIGNIFICANT_DIGITS - 1):
         return f"{number:,.0f}"
@@ -39,6 +39,12 @@ def setting(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.{SIGNIFICANT_DIGITS + 1}g}"
     return ", ".join(map(setting, value)) if isinstance(value, list) else str(value)
+
+
+def _is_share(finding: Finding) -> bool:
+    if finding.value and f"{finding.value:.1%}" in finding.summary:
+        return True
+    return "%" in finding.summary and 0 < (finding.limit or 0) <= 1
 
 
 @cache

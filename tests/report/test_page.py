@@ -160,7 +160,7 @@ def test_a_dated_log_without_hours_in_a_run_that_does_not_publish(store, tmp_pat
         assert "Not published, as asked" in words(tab, "h1")
         assert "Nothing is live" in words(tab, "#live")
         assert sections(tab) == ["rows", "checks", "leaderboard", "training"]
-        assert re.search("Columns .*date.*shop", words(tab, "#rows"))
+        assert re.search("Columns: .*date.*shop", words(tab, "#rows"))
         assert "held out by time" in words(tab, "#leaderboard")
         assert "trending" in words(tab, ".tiles")
 

@@ -66,12 +66,23 @@ def beats_popularity(
         return proven
 
     too_thin = "The log is too thin to prove a lead."
-    if live or lead.users < settings.min_judged_users:
+    if live or _is_promising(lead, settings.min_judged_users):
         advice = "The lists are unproven until the log has more users."
         return replace(failed, severity="WARN", cause=too_thin, advice=advice)
     override = f"To publish unproven lists anyway, set STEAMREC_MIN_JUDGED_USERS={lead.users + 1}."
     cause = too_thin if lead.users < AMPLE_USERS else no_signal
     return replace(failed, cause=cause, advice=f"{_COMPARE} {override}")
+
+
+def _is_promising(lead: PairedDifference, min_users: int) -> bool:
+    """Whether a first log may publish without proof. The bar rises with the users, so it has no cliff.
+
+    Below `min_users` there is no bar. At that number the lead must be positive, and at twice it, proven.
+    """
+    if lead.users < min_users:
+        return True
+    share_of_margin = min(lead.users / max(min_users, 1) - 1, 1)
+    return lead.mean > share_of_margin * (lead.mean - lead.low)
 
 
 def keeps_up_with_trending(lead: PairedDifference | None) -> Finding:

@@ -76,7 +76,7 @@ def test_with_few_users_only_a_clear_loss_blocks(lead, passed, blocks):
     assert (finding.passed, finding.blocks) == (passed, blocks)
 
 
-UNPROVEN = PairedDifference(0.01, -0.01, 0.03, users=300)
+UNPROVEN = PairedDifference(0.01, -0.01, 0.03, users=400)
 SMALL = PairedDifference(0.02, 0.01, 0.03, users=3_000)
 
 
@@ -102,6 +102,15 @@ def test_the_advice_names_a_setting_that_lets_the_lists_through(live):
     name, value = re.search(r"STEAMREC_(\w+)=(\d+)", finding.advice).groups()
     assert finding.blocks
     assert not beats_popularity(UNPROVEN, PipelineConfig(**{name.lower(): value}), live).blocks
+
+
+@pytest.mark.parametrize(
+    ("mean", "users", "blocks"),
+    [(0.005, 190, False), (0.02, 210, False), (-0.005, 210, True), (0.02, 400, True)],
+)
+def test_the_bar_for_a_first_log_rises_with_its_users(mean, users, blocks):
+    lead = PairedDifference(mean, mean - 0.03, mean + 0.03, users)
+    assert beats_popularity(lead, PipelineConfig()).blocks is blocks
 
 
 def test_only_a_significant_loss_to_trending_blocks():

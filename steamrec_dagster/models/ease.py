@@ -81,7 +81,7 @@ class Ease(Model):
         confidence = self.config.confidence(interactions)
         head_scores = sparse_matmul(confidence[:, self.head], to_tensor(self.weights))
         scores = select_columns(head_scores, self._column_of_game[games], missing=0)
-        return scores.add_(to_dense(confidence @ self.tail_weights[:, games]))
+        return scores.add_(to_dense((confidence @ self.tail_weights)[:, games]))
 
     def weight(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """(n,) How much each source game speaks for the target beside it."""

@@ -44,7 +44,7 @@ class ItemKnn(Model):
         self.weights = strongest_links(game_to_user, user_to_game, self.config.neighbours)
 
     def score(self, interactions: InteractionMatrix, games: np.ndarray) -> torch.Tensor:
-        return to_dense(self.config.confidence(interactions) @ self.weights[:, games])
+        return to_dense((self.config.confidence(interactions) @ self.weights)[:, games])
 
     def state_dict(self) -> StateDict:
         return {"weights": self.weights}

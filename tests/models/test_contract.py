@@ -13,9 +13,9 @@ from steamrec_dagster.models.hybrid.model import Hybrid
 from steamrec_dagster.models.item_knn import ItemKnn
 from steamrec_dagster.models.popularity import Popularity
 from steamrec_dagster.models.registry import registered_models
-from steamrec_dagster.models.testing import ModelContract
 from steamrec_dagster.models.trending import Trending
 from steamrec_dagster.models.user_knn import UserKnn
+from steamrec_dagster.testing import ModelContract
 
 
 class TestPopularity(ModelContract):

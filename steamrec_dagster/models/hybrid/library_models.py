@@ -1,7 +1,7 @@
 """The part of the first stage that reads a library as a set: the item models and the factorization."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -10,7 +10,7 @@ from scipy import sparse
 from steamrec_dagster.data.cooccurrence import strongest_links
 from steamrec_dagster.data.matrix import InteractionMatrix
 from steamrec_dagster.models.arrays import StateDict
-from steamrec_dagster.models.base import TrainingData
+from steamrec_dagster.models.base import Model, TrainingData
 from steamrec_dagster.models.candidates import CandidateFilter
 from steamrec_dagster.models.ease import Ease, EaseConfig
 from steamrec_dagster.models.factorization import Factorization
@@ -24,6 +24,7 @@ from steamrec_dagster.models.hybrid.features import (
 )
 from steamrec_dagster.models.ranking import mask_excluded
 from steamrec_dagster.models.tensors import scale_columns
+from steamrec_dagster.parallel import parallel_map
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,13 @@ class LibraryModels:
         owned = data.interactions.matrix()
         share_of_owners = scale_columns(owned, 1 / (data.interactions.owners + options.link_shrinkage))
         listable = data.candidates.listable
+        models = [Factorization(config.factorization), Ease(config.ease), Ease(_bundle_config(config))]
+        factorization, ease, bundle_ease = parallel_map(_fit, models, data)
         return cls(
             config=config,
-            ease=Ease(config.ease).fit(data),
-            bundle_ease=Ease(_bundle_config(config)).fit(data),
-            factorization=Factorization(config.factorization).fit(data),
+            ease=ease,
+            bundle_ease=bundle_ease,
+            factorization=factorization,
             leads_to=strongest_links(share_of_owners, scale_columns(owned, listable), options.links),
             comes_with=strongest_links(owned, scale_columns(share_of_owners, listable), options.links),
         )
@@ -102,6 +105,10 @@ class LibraryModels:
             leads_to=state["leads_to"],
             comes_with=state["comes_with"],
         )
+
+
+def _fit(model: Model, data: TrainingData) -> Any:
+    return model.fit(data)
 
 
 def _bundle_config(config: HybridConfig) -> EaseConfig:

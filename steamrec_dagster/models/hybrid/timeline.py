@@ -16,6 +16,7 @@ from steamrec_dagster.models.factorization import random_embeddings
 from steamrec_dagster.models.hybrid.config import HybridConfig
 from steamrec_dagster.models.hybrid.features import Features, Pairs, per_user
 from steamrec_dagster.models.tensors import scale_columns, scale_rows, sparse_matmul, to_dense, to_tensor
+from steamrec_dagster.parallel import one_thread
 
 POWER_ITERATIONS = 4
 
@@ -63,7 +64,7 @@ class Timeline:
         """(users, len(games)) under `total`: the log of a walk's strength, plus the trend."""
         options = self.config.timeline
         profile = sum(self._profiles(interactions).values())
-        walk = to_dense(profile @ self.links["recent_walk"][:, games])
+        walk = to_dense((profile @ self.links["recent_walk"])[:, games])
         trend = to_tensor(options.trend_weight * self.trend[games])
         return {"total": walk.add_(options.min_walk).log_().add_(trend)}
 
@@ -122,7 +123,7 @@ class Timeline:
         return (torch.nn.functional.embedding(pairs.games, embeddings) @ users[:, :, None]).squeeze(2)
 
     def _trend_features(self, pairs: Pairs) -> Features:
-        """The longest trend, and how far each shorter one lies above the next."""
+        """A long trend and a short one, and how far each trend lies above the next longer one."""
         half_lives = self.config.timeline.trend_half_lives
         features = {"long": pairs.of_game(self.trends[-1]), "short": pairs.of_game(self.trends[1])}
         for half_life, rise in zip(half_lives, -np.diff(self.trends, axis=0), strict=False):
@@ -192,6 +193,7 @@ def _embeddings(interactions: InteractionMatrix, width: int, seed: int) -> np.nd
     owned = scale_rows(interactions.matrix(), np.maximum(interactions.sizes, 1) ** -0.5)
     owned = scale_columns(owned, np.maximum(interactions.owners, 1) ** -0.25)
     basis = to_tensor(random_embeddings(interactions.game_keys, width, seed, "svd"))
-    for _ in range(POWER_ITERATIONS):
-        basis = torch.linalg.qr(to_tensor(owned.T @ (owned @ basis.numpy()))).Q.contiguous()
+    with one_thread():  # Rounding depends on the number of threads, and a rerun must give the same lists.
+        for _ in range(POWER_ITERATIONS):
+            basis = torch.linalg.qr(to_tensor(owned.T @ (owned @ basis.numpy()))).Q.contiguous()
     return torch.nn.functional.normalize(basis).numpy()

@@ -215,7 +215,8 @@ def _send_alerts(run: Run) -> None:
         outbox = read_outbox(run.store)
     except Exception:  # The store may be what failed.
         outbox = Outbox()
-    queue_run_alert(outbox, run.record, what_is_live(run.store))
+    if run.record.publish:  # A trial's problems are not the pipeline's.
+        queue_run_alert(outbox, run.record, what_is_live(run.store))
     deliver(outbox.pending, run.settings)
     save_outbox(run.store, outbox)
 

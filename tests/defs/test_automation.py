@@ -15,9 +15,10 @@ import pytest
 
 from steamrec_dagster import build_definitions, lifecycle, ticks
 from steamrec_dagster.alerts import outbox
+from steamrec_dagster.alerts.outbox import read_outbox
 from steamrec_dagster.cli.operating import accept_log, roll_back
 from steamrec_dagster.cli.status import show_status
-from steamrec_dagster.defs import automation, retention
+from steamrec_dagster.defs import automation, direct, retention
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import load_settings
 from steamrec_dagster.sources.fetch import reading
@@ -356,3 +357,13 @@ def test_dagsters_history_is_pruned_with_the_runs_and_keeps_those_of_others(daem
     kept += ours[2:]
     assert {each.dagster_run.run_id for each in daemon.instance.get_run_records()} == set(kept)
     assert not list(Path().rglob(f"{ours[0]}*"))
+
+
+@pytest.mark.parametrize("change", [grown, cut_short])
+def test_a_trial_without_publishing_leaves_no_source_and_no_problem_behind(live, log, webhook, change):
+    before = (live.state(), read_outbox(live).standing)
+    os.environ["STEAMREC_SOURCE"] = str(write_log(change(log), Path("trial.csv")))
+    record = direct.materialize(None, [*GATE, "recommendations"], lambda *_: None, publish=False)
+    assert record.refused == (change is cut_short)
+    assert (live.state(), read_outbox(live).standing) == before
+    assert not webhook.received

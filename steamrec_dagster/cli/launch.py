@@ -1,4 +1,4 @@
-"""`steamrec run`, `textbook` and `ui`: the commands that start Dagster."""
+"""`steamrec run` and `ui`: the commands that start Dagster."""
 
 import os
 import sys
@@ -20,10 +20,10 @@ from upath import UPath
 
 from steamrec_dagster.alerts.watch import alert_on_failure
 from steamrec_dagster.cli import screen
-from steamrec_dagster.cli.status import describe, loose_ends
+from steamrec_dagster.cli.status import Row, describe, loose_ends
 from steamrec_dagster.settings import Settings, load_settings, reveal
 from steamrec_dagster.sources.locations import is_url, portable
-from steamrec_dagster.store import files, versions
+from steamrec_dagster.store import files, outputs, versions
 from steamrec_dagster.store.root import Store, open_store
 from steamrec_dagster.store.runs import RunRecord
 
@@ -54,7 +54,11 @@ def run_graph(source: str | None, catalog: str | None, *, publish: bool = True) 
     explain(record)
     live = versions.live(store)
     rows = describe(live) if live and record.version else [("Still live", live.name if live else "nothing")]
-    rows += [("Lists", str(versions.live_lists(store)))] * bool(live) + loose_ends(store)
+    if succeeded and not publish:
+        rows = _describe_trial(store) + rows
+    if live:
+        rows.append(("Lists", str(versions.live_lists(store))))
+    rows += loose_ends(store)
     screen.say()
     screen.table(
         [(screen.text(label, "dim"), value) for label, value in [*rows, ("Report", "steamrec report")]]
@@ -125,6 +129,20 @@ def export_settings(**settings: str | None) -> None:
     os.environ.update(
         {f"STEAMREC_{name.upper()}": value for name, value in settings.items() if value is not None}
     )
+
+
+def _describe_trial(store: Store) -> list[Row]:
+    """The model that a run would have published."""
+    from steamrec_dagster.evaluation.leaderboard import BASELINE, Evaluation  # Imports PyTorch.
+    from steamrec_dagster.models.champion import Champion
+
+    champion = outputs.get(store, "champion", Champion)
+    evaluation = outputs.get(store, "evaluation_report", Evaluation)
+    rows = [("Model", champion.why)]
+    if scores := evaluation.headline(champion.name):
+        popularity = evaluation.headline(BASELINE)
+        rows.append(("On test", f"NDCG@10 {scores['ndcg@10']:.3f} (popularity {popularity['ndcg@10']:.3f})"))
+    return rows
 
 
 def _spelled_out(settings: Settings) -> dict[str, Any]:

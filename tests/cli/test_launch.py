@@ -73,6 +73,7 @@ def test_a_run_with_no_publish_reports_and_leaves_the_live_lists_alone(live, log
     done = steamrec("run", "--no-publish", write_log(grown(log), Path("trial.csv")))
     assert done.returncode == 0
     assert "Not published, as asked." in done.stdout
+    assert "NDCG@10" in done.stdout.split("On test")[1]
     assert "champion" in runs.latest(live).made
     assert runs.report_of(live, runs.latest(live)).exists()
     assert versions.live_lists(live).read_bytes() == before

@@ -2,12 +2,13 @@
 
 from http import HTTPStatus
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Any
 
 import pandas as pd
-from fastapi import FastAPI, Query, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 from pydantic_core import to_json
 
 from steamrec_dagster.errors import SteamrecError
@@ -17,6 +18,14 @@ from steamrec_dagster.serving.http.messages import Health, ListQuery, ListReques
 from steamrec_dagster.serving.published import to_records
 from steamrec_dagster.serving.recommender import SIMILAR_GAMES, Recommender
 from steamrec_dagster.serving.unknown import UnknownError
+
+QUERY = {
+    "parameters": [
+        {"name": name, "in": "query", "description": schema["description"], "schema": schema}
+        for name, schema in ListQuery.model_json_schema()["properties"].items()
+    ]
+}
+"""The OpenAPI description of what `_parse_query` reads."""
 
 
 def create_app(follower: Follower, token: str | None = None) -> FastAPI:
@@ -30,10 +39,11 @@ def create_app(follower: Follower, token: str | None = None) -> FastAPI:
     )
     app.add_middleware(Guard, token=token)
 
-    @app.get("/users/{id:path}/recommendations", response_model=Recommendations)
-    async def for_user(id: str, query: Annotated[ListQuery, Query()]) -> Response:
+    @app.get("/users/{id:path}/recommendations", response_model=Recommendations, openapi_extra=QUERY)
+    async def for_user(id: str, request: Request) -> Response:
         """A user's list. An unknown user gets the charts, with `popular` as their `basis`."""
         live = follower.current
+        query = _parse_query(request)
         k = query.k or live.top_k
         if id in live.published and live.is_published(k, query):  # A lookup, too short to be worth a thread.
             return _reply(live, live.published.records(id, k), unknown=[])
@@ -56,10 +66,11 @@ def create_app(follower: Follower, token: str | None = None) -> FastAPI:
         )
         return _reply_with_frame(live, lists)
 
-    @app.get("/games/{game:path}/similar", response_model=Recommendations)
-    def similar(game: str, query: Annotated[ListQuery, Query()]) -> Response:
+    @app.get("/games/{game:path}/similar", response_model=Recommendations, openapi_extra=QUERY)
+    def similar(game: str, request: Request) -> Response:
         """The games nearest to a title or an app id."""
         live = follower.current
+        query = _parse_query(request)
         return _reply_with_frame(live, live.similar(game, query.k or SIMILAR_GAMES, **query.filters))
 
     @app.get("/health")
@@ -77,6 +88,20 @@ def create_app(follower: Follower, token: str | None = None) -> FastAPI:
         description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         description["security"] = [{"token": []}]
     return app
+
+
+def _parse_query(request: Request) -> ListQuery:
+    """FastAPI's own `Query` inspects each field's type on every request, which takes longer than a lookup."""
+    parameters = request.query_params
+    values = {name: parameters.getlist(name) for name in parameters}
+    try:
+        return ListQuery.model_validate(
+            {name: each[0] if len(each) == 1 else each for name, each in values.items()}
+        )
+    except ValidationError as error:
+        raise RequestValidationError(
+            [problem | {"loc": ("query", *problem["loc"])} for problem in error.errors()]
+        ) from None
 
 
 def _reply_with_frame(live: Recommender, lists: pd.DataFrame) -> Response:

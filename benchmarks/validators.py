@@ -9,13 +9,14 @@ def steamrec():
     from upath import UPath
 
     from steamrec_dagster.data.events import clean_rows, read_events
+    from steamrec_dagster.data.parquet import to_parquet
     from steamrec_dagster.sources.options import ReadOptions
-    from steamrec_dagster.store import files, frames
+    from steamrec_dagster.store import files
 
     def job(log, out):
         raw = read_events(str(log), None, ReadOptions())
-        files.write(UPath(out, "good.parquet"), frames.to_parquet(clean_rows(raw)))
-        files.write(UPath(out, "bad.parquet"), frames.to_parquet(raw.rejected))
+        files.write(UPath(out, "good.parquet"), to_parquet(clean_rows(raw)))
+        files.write(UPath(out, "bad.parquet"), to_parquet(raw.rejected))
         return len(raw.rejected)
 
     return job

@@ -1,8 +1,6 @@
 """A source, read whole: its good rows, its bad rows and its fingerprint."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,6 +11,7 @@ from steamrec_dagster.data.frames import rows_where
 from steamrec_dagster.data.quarantine import (
     Rows,
     quarantine_stray_refunds,
+    quarantine_table,
     with_app_ids,
 )
 from steamrec_dagster.data.reading import read_chunks, read_files
@@ -23,42 +22,12 @@ from steamrec_dagster.sources.layouts import HoursKind
 from steamrec_dagster.sources.listing import fetch_digests, find_files, list_files, source_fingerprint
 from steamrec_dagster.sources.locations import public_url
 from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.raw_events import RawEvents as RawEvents
 from steamrec_dagster.sources.schemas import CLEAN_EVENTS, RAW_EVENTS
 from steamrec_dagster.sources.typed import FrameTable
 from steamrec_dagster.validation import row_rules
 
 MAX_REASONS_SHOWN = 3
-
-
-@dataclass(frozen=True)
-class RawEvents:
-    """Everything that later steps need of a source, as frames and values that can be stored."""
-
-    rows: pd.DataFrame
-    """`RAW_EVENTS`: the rows that break no rule, in the order of the source."""
-    rejected: pd.DataFrame
-    """`QUARANTINED_EVENTS`: the other rows, with what is wrong with each."""
-    quarantined_users: pd.DataFrame
-    """The `user_id` of each row of `rejected`, or "" where it cannot be read."""
-    records: int
-    """How many rows there should be in all, counted without the parser. A repeated row counts once."""
-    fingerprint: str
-    synthetic: bool
-    files: list[str]
-    named_for_users: bool
-    """Whether the files' names are user ids, as those of Steam's replies are."""
-    private_users: list[str]
-    """The users whose reply lists no games."""
-    torn: list[str]
-    """The files that bear the marks of a failed write."""
-    days: list[parts.Day]
-    """Empty unless the source is a folder of daily files."""
-    layouts: list[str]
-    """For each layout among the files, which column was taken for what, and which were ignored."""
-    hours: Literal["totals", "sessions", "unknown"]
-    hours_to_remember: HoursKind | None
-    """What to pass as `remembered` next time, or None if this log taught nothing."""
-    notes: list[str]
 
 
 def read_events(
@@ -104,18 +73,19 @@ def _assemble(
     rows: Rows, inventory: Inventory, fingerprint: str, options: ReadOptions, remembered: HoursKind | None
 ) -> RawEvents:
     """The steps that need the whole log."""
-    torn = [log.name for log in inventory.logs if _is_torn(log, rows.rejected)]
     rows = quarantine_stray_refunds(rows)
+    rejected = quarantine_table(rows.rejected)
+    torn = [log.name for log in inventory.logs if _is_torn(log, rejected)]
     valid, hours = _decide_hours(rows.valid, inventory, options, remembered)
 
     is_repeat = parts.find_repeats(valid, inventory, hours, options)
-    is_repeated_reject = parts.find_repeated_rejects(rows.rejected, inventory)
+    is_repeated_reject = parts.find_repeated_rejects(rejected, inventory)
     are_exports = hours.kind == "totals" and hours.is_certain
     days = [] if are_exports else parts.count_days(valid["file"], is_repeat, torn, inventory, options)
     if inventory.empty and not days:
         raise SteamrecError(f"{inventory.empty[0]}: is empty. Export it again.")
     valid = with_app_ids(rows_where(valid, ~is_repeat) if is_repeat.any() else valid)
-    rejected = rows_where(rows.rejected, ~is_repeated_reject)
+    rejected = rows_where(rejected, ~is_repeated_reject)
     repeats = int(is_repeat.sum() + is_repeated_reject.sum())
 
     notes = [hours.note, *inventory.notes]
@@ -171,4 +141,5 @@ def _is_torn(log: LogFile, rejected: pd.DataFrame) -> bool:
     """A write that failed leaves a hole of zero bytes, or half a last line."""
     if log.has_hole or log.unfinished_line is None or rejected.empty:
         return log.has_hole
-    return bool(((rejected["file"] == log.name) & (rejected["line"] == log.unfinished_line)).any())
+    is_last_line = (rejected["file"] == log.name) & (rejected["line"] == log.unfinished_line)
+    return bool((rejected["reasons"][is_last_line] != row_rules.NOTHING_TO_REFUND).any())

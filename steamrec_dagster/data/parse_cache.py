@@ -16,12 +16,12 @@ from pathlib import Path
 from pydantic import TypeAdapter
 from upath import UPath
 
+from steamrec_dagster.data.parquet import from_parquet, to_parquet
 from steamrec_dagster.data.quarantine import Rows
 from steamrec_dagster.sources.fetch import File
 from steamrec_dagster.sources.inventory import Inventory
 from steamrec_dagster.sources.listing import fetch_digests
 from steamrec_dagster.sources.options import ReadOptions
-from steamrec_dagster.store.frames import from_parquet, to_parquet
 
 Parsed = tuple[Inventory, Rows]
 

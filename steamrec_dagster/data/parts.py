@@ -1,7 +1,5 @@
 """Makes one log of the rows of several files: dated by their names, and with each row once."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -9,6 +7,7 @@ from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.exports import date_in_name, days_in_names
 from steamrec_dagster.sources.inventory import Inventory
 from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.raw_events import Day
 from steamrec_dagster.sources.sessions import Decision, pair_numbers, recurs
 
 # A real log has a few plays with two different hours anyway: Kaggle's has 12.
@@ -21,19 +20,6 @@ CHOOSE_FILES = (
     "or STEAMREC_FILES=all if they are the parts of one export. If their hours are sessions, which add up, "
     "set STEAMREC_HOURS=sessions."
 )
-
-
-@dataclass(frozen=True)
-class Day:
-    """What a folder of daily files holds for one day."""
-
-    date: str
-    rows: int
-    repeated: int
-    """Of its rows, those that an earlier file holds."""
-    is_torn: bool
-    lacks_line_end: bool
-    """Whether its file stops in the middle of a line, although that line is a valid row."""
 
 
 def with_dates_from_names(rows: pd.DataFrame, inventory: Inventory, options: ReadOptions) -> pd.DataFrame:

@@ -25,7 +25,7 @@ class Rows:
     valid: pd.DataFrame
     """`RAW_EVENTS`. Refunds also have their `line` and `text`, until the whole log has been read."""
     rejected: pd.DataFrame
-    """`QUARANTINED_EVENTS`, and the `user_id` where it can be read."""
+    """The `file`, `line`, `text`, `reasons` and `user_id` of each row that is not valid."""
     skipped: int
     """Lines that turned out to be no record."""
 
@@ -38,13 +38,13 @@ def split_rows(chunks: list[Chunk], rules: DataFrameSchema, options: ReadOptions
     rejected = pd.concat([malformed.assign(user_id=""), broken], ignore_index=True)
     blank = is_blank(rejected["text"])
     skipped = sum(batch.skipped for batch in batches) + int(blank.sum())
-    return Rows(valid, _in_order(rejected[~blank]), skipped)
+    return Rows(valid, rejected[~blank], skipped)
 
 
 def concat_rows(parts: list[Rows]) -> Rows:
     return Rows(
         valid=concat([part.valid for part in parts]),
-        rejected=concat([part.rejected for part in parts]),
+        rejected=pd.concat([part.rejected for part in parts], ignore_index=True),
         skipped=sum(part.skipped for part in parts),
     )
 
@@ -61,14 +61,21 @@ def quarantine_stray_refunds(rows: Rows) -> Rows:
     was_owned = shows_ownership.groupby([theirs["user_id"], pd.Series(games, theirs.index)]).transform("any")
     stray = theirs[(theirs["action"] == "refund") & ~was_owned]
 
-    rejected = (
-        stray[["file", "line", "text", "user_id"]].astype({"text": "str"}).assign(reasons=NOTHING_TO_REFUND)
-    )
+    rejected = stray[["file", "line", "text", "user_id"]].assign(reasons=NOTHING_TO_REFUND)
     return Rows(
         valid=rows_where(valid.drop(columns=["line", "text"]), ~valid.index.isin(stray.index)),
-        rejected=_in_order(pd.concat([rows.rejected, rejected])),
+        rejected=pd.concat([rows.rejected, rejected], ignore_index=True),
         skipped=rows.skipped,
     )
+
+
+def quarantine_table(rejected: pd.DataFrame) -> pd.DataFrame:
+    """`QUARANTINED_EVENTS` in the order of the source, with the `user_id` of each row, or ""."""
+    rejected = rejected.astype({"file": "str", "text": "str", "user_id": "str"})
+    rejected = rejected.sort_values(["file", "line"], ignore_index=True)
+    rejected["text"] = rejected["text"].str.rstrip("\n")
+    rejected["user_id"] = rejected["user_id"].mask(rejected["user_id"].isin(NO_VALUE), "")
+    return rejected.astype(_REJECTED_TYPES)
 
 
 def with_app_ids(rows: pd.DataFrame) -> pd.DataFrame:
@@ -89,7 +96,6 @@ def _apply_rules(
     is_rejected = np.zeros(len(events), bool)
     is_rejected[reasons.index] = True
     rejected = events.loc[is_rejected, ["file", "line", "user_id"]].astype({"file": "str", "user_id": "str"})
-    rejected["user_id"] = rejected["user_id"].mask(rejected["user_id"].isin(NO_VALUE), "")
     rejected = rejected.assign(text=_text(batches, events, is_rejected), reasons=reasons)
 
     valid = events.assign(liked=events["review"] != "false").drop(columns=["review", "has_hours", "line"])
@@ -112,8 +118,3 @@ def _text(batches: list[Batch], events: pd.DataFrame, chosen: np.ndarray) -> pd.
     pieces = map(original_text, batches, np.split(chosen, ends[:-1]))
     text = pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], pa.large_string())
     return pd.Series(text, events.index[chosen], dtype="str")
-
-
-def _in_order(rejected: pd.DataFrame) -> pd.DataFrame:
-    rejected = rejected.astype({"file": "str"}).sort_values(["file", "line"], ignore_index=True)
-    return rejected.assign(text=rejected["text"].str.rstrip("\n")).astype(_REJECTED_TYPES)

@@ -5,7 +5,7 @@ import hashlib
 import time
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -128,7 +128,7 @@ def local_copy(file: File, options: ReadOptions) -> Iterator[Path]:
                 raise SteamrecError(remote.CHANGED)
 
 
-def local_copies(files: list[File], options: ReadOptions) -> Iterator[tuple[File, Path]]:
+def local_copies(files: list[File], options: ReadOptions) -> Generator[tuple[File, Path], None, None]:
     """`local_copy` of each file in turn. Small remote ones are downloaded several at a time."""
     are_small_downloads = all(is_url(file.url) and file.size < SMALL_BYTES for file in files[:-1])
     if len(files) < 2 or not are_small_downloads:
@@ -204,7 +204,7 @@ def _members(
     with zipfile.ZipFile(path) as archive:
         if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
             raise SteamrecError("is an office document, and no xlsx workbook. Save it as CSV or xlsx.")
-        entries = sorted((e for e in archive.infolist() if holds_data(e.filename)), key=lambda e: e.filename)
+        entries = [archive.getinfo(name) for name in sorted(archive.namelist()) if holds_data(name)]
         require_unpacked_size(sum(entry.file_size for entry in entries), options)
         for entry in entries:
             name = f"{file.name}/{entry.filename}"

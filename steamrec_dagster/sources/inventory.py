@@ -1,6 +1,7 @@
 """Goes through the files of a log, and keeps a record of what each turned out to be."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -79,11 +80,13 @@ def chunks_of_files(files: list[File], options: ReadOptions, inventory: Inventor
     if files[0].is_database:
         yield from _chunks_of_query(files[0], options, inventory)
         return
-    for file, path in local_copies(files, options):
-        with reading(file.name), unpacked(file, path, options) as members:
-            inventory.digests[file.name] = digest(file, path)
-            for member in newest_export(members, partial(holds_log, options=options), options):
-                yield from _chunks_of_file(member, options, inventory)
+    # Closing it tells of a file that changed meanwhile, which may be why the file could not be parsed.
+    with closing(local_copies(files, options)) as copies:
+        for file, path in copies:
+            with reading(file.name), unpacked(file, path, options) as members:
+                inventory.digests[file.name] = digest(file, path)
+                for member in newest_export(members, partial(holds_log, options=options), options):
+                    yield from _chunks_of_file(member, options, inventory)
 
 
 def chunks_of_table(table: Table, inventory: Inventory) -> Iterator[Chunk]:

@@ -28,9 +28,7 @@ from steamrec_dagster.sources.fetch import (
 from steamrec_dagster.sources.locations import is_database_url, is_url, is_web, portable, public_url
 from steamrec_dagster.sources.options import ReadOptions
 
-# A tick of the schedule lists the source, and Dagster gives a tick 60 seconds.
-LIST_SECONDS = 40
-HEADER_SECONDS = 10
+HEADER_SECONDS = 10  # For the time of a file on the web, which is only a hint.
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 KAGGLE = {
@@ -106,11 +104,11 @@ def catalog_files(source: str | None, catalog: str | None, options: ReadOptions)
 
 def list_files(source: str, what: str, options: ReadOptions | None = None) -> list[File]:
     """`what` is "log", "catalog" or "library". A database counts as one file."""
+    seconds = (options or ReadOptions()).max_download_seconds
     if source == "sample" and what in KAGGLE:
         return [File(str(SAMPLE / f"{what}.csv"), f"sample/{what}.csv")]
     if source == "kaggle" and what in KAGGLE:
         handle, name = KAGGLE[what]
-        seconds = options.max_download_seconds if options else LIST_SECONDS
         return [File(str(remote.download_from_kaggle(handle, seconds) / name), name)]
     if is_web(source):
         return [File(source, public_url(source), _last_modified(source))]
@@ -121,7 +119,7 @@ def list_files(source: str, what: str, options: ReadOptions | None = None) -> li
     if what == "log" and _is_sqlite_file(source):
         # Its newest rows may lie in a write-ahead log, so only a query tells whether it changed.
         return [File(f"sqlite:///{portable(source)}", Path(source).name)]
-    return _list_file_system(source)
+    return _list_file_system(source, seconds)
 
 
 def _is_sqlite_file(source: str) -> bool:
@@ -130,11 +128,11 @@ def _is_sqlite_file(source: str) -> bool:
     return False
 
 
-def _list_file_system(source: str) -> list[File]:
+def _list_file_system(source: str, seconds: float) -> list[File]:
     location = source if is_url(source) else portable(source)
     with remote.reaching(location):
-        system, path = remote.within(LIST_SECONDS, lambda: remote.file_system(location))
-        root, found = remote.within(LIST_SECONDS, lambda: _matches(system, path))
+        system, path = remote.file_system(location)
+        root, found = remote.within(seconds, lambda: _matches(system, path), "STEAMREC_MAX_DOWNLOAD_SECONDS")
     if not found:
         raise SteamrecError(
             f"{public_url(source)}: there is no such file, and no folder or pattern that holds a file "

@@ -12,8 +12,8 @@ import pyarrow as pa
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.layouts import Layout
 
-CHUNK_BYTES = 16_000_000
-CHUNK_ROWS = 400_000
+CHUNK_BYTES = 24_000_000
+CHUNK_ROWS = 500_000
 """About as many rows as `CHUNK_BYTES` of CSV hold."""
 
 NONE_REJECTED = pa.schema(

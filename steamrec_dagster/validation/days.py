@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from steamrec_dagster.data.events import RawEvents
-from steamrec_dagster.data.parts import Day
 from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.raw_events import Day, RawEvents
 from steamrec_dagster.validation.finding import Finding, skipped
 
 NEIGHBOURS = 7  # On each side, so that the quietest day of the week is among them.

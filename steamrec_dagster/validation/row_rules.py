@@ -170,4 +170,9 @@ def _failed_rows(error: SchemaError, events: pd.DataFrame) -> np.ndarray:
     cases = error.failure_cases
     if isinstance(cases, pd.DataFrame) and "index" in cases and cases["index"].notna().all():
         return events.index.isin(cases["index"])
-    raise SteamrecError(f"A row rule must give True or False for each row, and this one does not: {error}")
+    name = getattr(error.check, "error", None) or getattr(error.check, "name", error.check)
+    if error.reason_code == SchemaErrorReason.CHECK_ERROR:
+        raise SteamrecError(
+            f"The row rule {name!r} raised {cases}. The columns are {', '.join(map(str, events))}."
+        )
+    raise SteamrecError(f"The row rule {name!r} must give True or False for each row.")

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pandas as pd
 
-from steamrec_dagster.data.events import RawEvents
 from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.raw_events import RawEvents
 from steamrec_dagster.validation.days import days_complete
 from steamrec_dagster.validation.finding import Finding
 from steamrec_dagster.validation.registry import only_warns

@@ -65,10 +65,16 @@ def test_columns_may_be_unique_together(rejects):
     assert rejects(rules) == {3: "user_id and game are not unique", 5: NEGATIVE}
 
 
-@pytest.mark.parametrize("check", [Check(lambda hours: hours.mean() < 1), Check(lambda hours: hours["x"])])
-def test_a_rule_that_names_no_row_is_an_error(check, rejects):
-    with pytest.raises(SteamrecError, match="True or False for each row"):
-        rejects(with_check("value", check))
+@pytest.mark.parametrize(
+    ("holds", "message"),
+    [
+        (lambda rows: rows["value"].mean() < 1, "must give True or False for each row"),
+        (lambda rows: rows["hours"] < 1, r"raised KeyError.*hours.*The columns are user_id, game"),
+    ],
+)
+def test_a_rule_that_names_no_row_is_an_error(holds, message, rejects):
+    with pytest.raises(SteamrecError, match=f"'short' {message}"):
+        rejects(with_frame_rule(Check(holds, error="short")))
 
 
 def test_a_plug_in_registers_rules_for_a_column_or_the_row(rejects, monkeypatch):

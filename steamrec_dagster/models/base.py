@@ -40,8 +40,6 @@ class Model(ABC):
     """A baseline is there to be beaten, and is never published."""
     uses_dates: ClassVar[bool] = False
     """Whether it learns from the pairs' `times`, where the log has them."""
-    uses_account_age: ClassVar[bool] = False
-    """Whether `score` reads the users' `cohort`. Reasons then tell its part from the library's."""
 
     config: ModelConfig
     candidates: CandidateFilter
@@ -103,6 +101,11 @@ class Model(ABC):
     @property
     def spec(self) -> ModelSpec:
         return ModelSpec(self.family, self.config.model_dump(mode="json"))
+
+    @property
+    def uses_account_age(self) -> bool:
+        """Whether `score` reads the users' `cohort`. Reasons then tell its part from the library's."""
+        return False
 
     @property
     def feature_names(self) -> list[str]:

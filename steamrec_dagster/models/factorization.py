@@ -89,7 +89,6 @@ class Factorization(Model):
 
     family = "factorization"
     max_trials = 3
-    uses_account_age = True
     config: FactorizationConfig
 
     head: np.ndarray  # (head,) the numbers of the games that it can score
@@ -123,6 +122,10 @@ class Factorization(Model):
         log_probability = self.network(interactions).log_softmax(dim=1).clamp_(min=lowest)
         columns = positions_in(self.head, interactions.n_games)[games]
         return select_columns(log_probability, columns, missing=lowest)
+
+    @property
+    def uses_account_age(self) -> bool:
+        return True
 
     @property
     def game_embeddings(self) -> np.ndarray:

@@ -8,7 +8,6 @@ import torch
 from scipy import sparse
 
 from steamrec_dagster.data.matrix import InteractionMatrix
-from steamrec_dagster.models.hybrid.cohorts import lift
 from steamrec_dagster.models.hybrid.config import FeatureConfig
 from steamrec_dagster.models.tensors import to_tensor
 
@@ -57,22 +56,20 @@ class Pairs:
         return places.scatter_(1, self.columns, on_list).numpy()
 
 
+def mean_per_game(interactions: InteractionMatrix, values: np.ndarray) -> np.ndarray:
+    """(games,) The mean of a value that each pair has. One more pair, a typical one, steadies a rare game."""
+    typical = float(values.mean()) if len(values) else 0.0
+    return np.asarray((interactions.per_game(values) + typical) / (interactions.owners + 1))
+
+
 def game_statistics(interactions: InteractionMatrix) -> dict[str, np.ndarray]:
-    """(games,) each. Every mean counts one more user, who is typical of the log, to steady a rare game."""
-
-    def mean_per_game(values: np.ndarray, among: np.ndarray) -> np.ndarray:
-        typical = float(values[among].mean()) if among.any() else 0.0
-        total = interactions.per_game(values * among) + typical
-        return np.asarray(total / (interactions.per_game(among) + 1))
-
-    played = interactions.played
-    owned = np.ones_like(played)
+    """(games,) each."""
+    plays = interactions.keep(interactions.played)
     return {
         "log_players": np.log1p(interactions.players),
-        "share_played": mean_per_game(played, owned),
-        "log_hours": mean_per_game(np.log1p(interactions.hours), played),
-        "log_library_size": mean_per_game(np.log1p(interactions.sizes)[interactions.users], played),
-        "cohort": mean_per_game(interactions.cohort[interactions.users], owned),
+        "share_played": mean_per_game(interactions, interactions.played),
+        "log_hours": mean_per_game(plays, np.log1p(plays.hours)),
+        "log_library_size": mean_per_game(plays, np.log1p(interactions.sizes)[plays.users]),
     }
 
 
@@ -102,8 +99,7 @@ def link_features(links: sparse.csr_array, pairs: Pairs) -> Features:
 
 
 def game_features(statistics: dict[str, np.ndarray], pairs: Pairs) -> Features:
-    names = ("log_players", "share_played", "log_hours", "log_library_size")
-    features = {name: pairs.of_game(statistics[name]) for name in names}
+    features = {name: pairs.of_game(statistics[name]) for name in sorted(statistics)}
     features["library_size_gap"] = features["log_library_size"] - per_user(np.log1p(pairs.interactions.sizes))
     return features
 
@@ -119,29 +115,6 @@ def user_features(statistics: dict[str, np.ndarray], interactions: InteractionMa
         "log_hours": per_user(np.log1p(interactions.per_user(interactions.hours))),
         "mean_popularity": per_user(popularity / sizes),
     }
-
-
-def cohort_features(
-    statistics: dict[str, np.ndarray], lift_tables: dict[str, np.ndarray], pairs: Pairs
-) -> Features:
-    """How each game does among accounts of the user's age. For a new user, what needs that age is 0."""
-    age = per_user(pairs.interactions.cohort)
-    owners_age = pairs.of_game(statistics["cohort"])
-    by_age = {"age": age, "age_gap": (age - owners_age).abs()}
-    for name in sorted(lift_tables):
-        by_age[f"lift_{name}"] = lift(lift_tables[name], pairs.interactions, pairs.games)
-    is_new = age.isnan()
-    known = {name: values.masked_fill(is_new, 0) for name, values in by_age.items()}
-    return {"owners_age": owners_age, "is_new_user": is_new.float(), **known}
-
-
-def era_features(statistics: dict[str, np.ndarray], pairs: Pairs) -> Features:
-    """A game's era is the age of its owners' accounts. How does it compare with those of the user's games?"""
-    library = pairs.interactions
-    eras = statistics["cohort"][library.games]
-    era = pairs.of_game(statistics["cohort"])
-    gap = era - per_user(library.per_user(eras) / np.maximum(library.sizes, 1))
-    return {"gap": gap, "distance": gap.abs(), "gap_to_newest": era - per_user(library.max_per_user(eras))}
 
 
 def per_user(values: np.ndarray) -> torch.Tensor:

@@ -13,7 +13,6 @@ from steamrec_dagster.models.arrays import StateDict
 from steamrec_dagster.models.base import TrainingData
 from steamrec_dagster.models.candidates import CandidateFilter
 from steamrec_dagster.models.hybrid import features
-from steamrec_dagster.models.hybrid.cohorts import lift_table
 from steamrec_dagster.models.hybrid.config import HybridConfig
 from steamrec_dagster.models.hybrid.library_models import LibraryModels
 from steamrec_dagster.models.hybrid.timeline import Timeline
@@ -47,22 +46,16 @@ class FirstStage:
     parts: dict[str, Part]
     resembles: sparse.csr_array  # (games, games) by content
     statistics: dict[str, np.ndarray]  # (games,) each
-    lift_tables: dict[str, np.ndarray]  # (cohorts, games) each
 
     @classmethod
     def fit(
         cls, config: HybridConfig, parts: list[str], resembles: sparse.csr_array, data: TrainingData
     ) -> Self:
-        options = config.features
         return cls(
             config=config,
             parts={name: PARTS[name].fit(config, data) for name in parts},
             resembles=resembles,
             statistics=features.game_statistics(data.interactions),
-            lift_tables={
-                str(cohorts): lift_table(data.interactions, cohorts, options.cohort_bandwidth)
-                for cohorts in options.cohorts
-            },
         )
 
     def shortlist(self, interactions: InteractionMatrix, games: np.ndarray) -> Shortlist:
@@ -89,7 +82,7 @@ class FirstStage:
 
     def state_dict(self) -> StateDict:
         parts = {name: part.state_dict() for name, part in self.parts.items()}
-        return parts | {"resembles": self.resembles, "statistics": self.statistics, "lift": self.lift_tables}
+        return parts | {"resembles": self.resembles, "statistics": self.statistics}
 
     @classmethod
     def from_state_dict(cls, config: HybridConfig, state: StateDict, candidates: CandidateFilter) -> Self:
@@ -100,7 +93,7 @@ class FirstStage:
         }
         if not parts:
             raise KeyError("library")
-        return cls(config, parts, state["resembles"], state["statistics"], state["lift"])
+        return cls(config, parts, state["resembles"], state["statistics"])
 
     def _shared_features(self, pairs: features.Pairs, scores: torch.Tensor) -> dict[str, features.Features]:
         return {
@@ -111,6 +104,4 @@ class FirstStage:
             "content": features.link_features(self.resembles, pairs),
             "game": features.game_features(self.statistics, pairs),
             "user": features.user_features(self.statistics, pairs.interactions),
-            "era": features.era_features(self.statistics, pairs),
-            "cohort": features.cohort_features(self.statistics, self.lift_tables, pairs),
         }

@@ -1,4 +1,4 @@
-"""The part of the first stage that reads a library as a set: the item models and the factorization."""
+"""The part of the first stage that needs no dates: the item models, the factorization and account age."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -14,6 +14,7 @@ from steamrec_dagster.models.base import Model, TrainingData
 from steamrec_dagster.models.candidates import CandidateFilter
 from steamrec_dagster.models.ease import Ease, EaseConfig
 from steamrec_dagster.models.factorization import Factorization
+from steamrec_dagster.models.hybrid import cohorts
 from steamrec_dagster.models.hybrid.config import HybridConfig
 from steamrec_dagster.models.hybrid.features import (
     MIN_BEST_SCORE,
@@ -36,6 +37,8 @@ class LibraryModels:
     factorization: Factorization
     leads_to: sparse.csr_array  # (games, games) the share of the row's owners who own the column
     comes_with: sparse.csr_array  # (games, games) the share of the column's owners who own the row
+    eras: np.ndarray  # (games,) the mean age of each game's owners' accounts
+    lift_tables: dict[str, np.ndarray]  # (cohorts, games) each
 
     @classmethod
     def fit(cls, config: HybridConfig, data: TrainingData) -> Self:
@@ -52,6 +55,11 @@ class LibraryModels:
             factorization=factorization,
             leads_to=strongest_links(share_of_owners, scale_columns(owned, listable), options.links),
             comes_with=strongest_links(owned, scale_columns(share_of_owners, listable), options.links),
+            eras=cohorts.eras(data.interactions),
+            lift_tables={
+                str(count): cohorts.lift_table(data.interactions, count, options.cohort_bandwidth)
+                for count in options.cohorts
+            },
         )
 
     def score(self, interactions: InteractionMatrix, games: np.ndarray) -> dict[str, torch.Tensor]:
@@ -84,6 +92,8 @@ class LibraryModels:
             },
             "leads_to": link_features(self.leads_to, pairs),
             "comes_with": link_features(self.comes_with, pairs),
+            "era": cohorts.era_features(self.eras, pairs),
+            "cohort": cohorts.cohort_features(self.eras, self.lift_tables, pairs),
         }
 
     def state_dict(self) -> StateDict:
@@ -93,6 +103,8 @@ class LibraryModels:
             "factorization": self.factorization.state_dict(),
             "leads_to": self.leads_to,
             "comes_with": self.comes_with,
+            "eras": self.eras,
+            "lift": self.lift_tables,
         }
 
     @classmethod
@@ -104,6 +116,8 @@ class LibraryModels:
             factorization=Factorization(config.factorization).restore(state["factorization"], candidates),
             leads_to=state["leads_to"],
             comes_with=state["comes_with"],
+            eras=state["eras"],
+            lift_tables=state["lift"],
         )
 
 

@@ -31,10 +31,9 @@ class Hybrid(Model):
     """A neural network that re-ranks the best games of the item model, the factorization and the trends."""
 
     family = "hybrid"
-    schema_version = 2 + Ease.schema_version + Factorization.schema_version  # It holds their arrays.
+    schema_version = 3 + Ease.schema_version + Factorization.schema_version  # It holds their arrays.
     needs = ("ease", "factorization", "content", "trending")
     uses_dates = True
-    uses_account_age = True
     config: HybridConfig
 
     first_stage: FirstStage
@@ -81,6 +80,11 @@ class Hybrid(Model):
         log_probability = logits.masked_fill(~shortlist.filled, MASKED_LOGIT).log_softmax(dim=1)
         scores = shortlist.all_scores.sub_(OFF_SHORTLIST_PENALTY)
         return scores.scatter_(1, shortlist.columns, log_probability.clamp(min=MIN_LOG_PROBABILITY))
+
+    @property
+    def uses_account_age(self) -> bool:
+        """Account age stands in for dates, so a log that is mostly dated does without it."""
+        return "library" in self.first_stage.parts
 
     @property
     def ease(self) -> Ease | None:

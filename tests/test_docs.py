@@ -10,9 +10,8 @@ import pandas as pd
 import pytest
 
 from steamrec_dagster.settings import Settings
-from steamrec_dagster.validation import registry
 from steamrec_dagster.validation.suite import log_checks
-from tests.driving import BIN
+from tests.driving import BIN, steamrec
 
 ROOT = Path(__file__).parent.parent
 # The tests are already running in an installed environment, and the UI has a test of its own.
@@ -64,10 +63,11 @@ def test_the_usage_page_runs_on_the_sample():
     assert len(pd.read_csv("lists.csv")) == 1_200 * 20
 
 
-def test_the_example_check_blocks_a_small_log(monkeypatch):
-    monkeypatch.setattr(registry, "CHECKS", {})
-    exec(blocks("docs/architecture.md", "python"), {})
-    assert registry.CHECKS["enough_users"].run({"interactions": pd.DataFrame({"user_id": ["1"]})}).blocks
+def test_the_example_check_blocks_a_small_log(store):
+    store.mkdir()
+    Path("mine.py").write_text(blocks("docs/architecture.md", "python"))
+    Path("log.csv").write_text("user_id,game,hours\n1,A,2\n")
+    assert "blocked: enough_users" in steamrec("validate", "log.csv", plugins="mine").stdout
 
 
 @pytest.mark.parametrize(

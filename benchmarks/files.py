@@ -1,3 +1,5 @@
-"""The real log and its catalogue, as they are named in the data folder."""
+"""The real logs and the catalogue, as they are named in the data folder."""
 
-LOG, CATALOG = "steam-200k.csv", "steam-store-games.csv"
+LOG = "steam-200k.csv"
+CATALOG = "steam-store-games.csv"
+DATED_LOG = "amazon-video-games.csv"

@@ -1,12 +1,13 @@
 """Time and peak memory, ours beside the peers', each in a process of its own.
 
-python -m benchmarks.speed DATA_FOLDER [--only models validation graph large]
+python -m benchmarks.speed DATA_FOLDER [--only models validation graph shapes enlarged large]
 """
 
 import argparse
 import csv
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -14,12 +15,14 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
-from benchmarks.files import CATALOG, LOG
+from benchmarks.files import CATALOG, DATED_LOG, LOG
 
 BIN = Path(sys.executable).parent
 JOBS = [sys.executable, "-m", "benchmarks.jobs"]
 STEAMREC = BIN / "steamrec"
 MATERIALIZE = [BIN / "dagster", "asset", "materialize", "-m", "steamrec_dagster.definitions", "--select", "*"]
+COLLECTED_GAMES = 30_000
+COLLECTORS_NEIGHBOURS = 500
 
 
 def run(command, settings):
@@ -48,8 +51,7 @@ def measure(job, commands, *, repeats=1, **settings):
 
 def enlarge(log, path, times, catalogues=1, spoil=lambda number, row: row):
     """The log's users again under new ids, spread over separate sets of titles. For timing only."""
-    with log.open(newline="", encoding="utf-8") as file:
-        rows = list(csv.reader(file))
+    rows = _rows(log)
     with path.open("w", newline="", encoding="utf-8") as file:
         for copy in range(times):
             suffix = f" (edition {copy % catalogues})" * (copy % catalogues > 0)
@@ -62,7 +64,6 @@ def models(data, folder):
     for job, name, peer in [
         ("closed_form", "Fit the item model, list 20 for all", "irspack"),
         ("tuning", "Tune the item model", "irspack"),
-        ("textbook", "The textbook recipe", "row by row"),
     ]:
         measure(name, {who: [*JOBS, job, who, data] for who in ("steamrec", peer)}, repeats=3)
 
@@ -86,22 +87,69 @@ def validation(data, folder):
 
 
 def graph(data, folder):
-    real = {"source": data / LOG, "catalog": data / CATALOG}
-    for name, settings in [("the sample", {}), ("the real log", real)]:
-        for who, command in [
-            ("`dagster asset materialize`", MATERIALIZE),
-            ("`steamrec run`", [STEAMREC, "run"]),
-        ]:
-            store = tempfile.mkdtemp(dir=folder)
-            measure(f"Whole graph, {name}", {who: command}, store=store, **settings)
+    measure("Whole graph, the sample", {"`steamrec run`": [STEAMREC, "run"]}, store=folder / "sample")
+    store = folder / "real"
+    settings = {"store": store, "source": data / LOG, "catalog": data / CATALOG}
+    measure("First run, the real log", {"`dagster asset materialize`": MATERIALIZE}, **settings)
     lists = ["recommend 59945701", "recommend --games Portal", "similar Portal"]
     _serve("the real log", ["--help", "status", f"validate {LOG}", *lists], store, data)
-    _run_enlarged("2M rows", data, folder, 10, 1)
+    _run("A night, after 1% growth", _grown(data / LOG, folder / "grown.csv"), store)
+
+
+def shapes(data, folder):
+    _run("First run, the Amazon log", data / DATED_LOG, folder / "dated")
+    rows = _rows(data / LOG)
+    users = set(list(dict.fromkeys(user for user, *_ in rows))[:COLLECTORS_NEIGHBOURS])
+    few = [row for row in rows if row[0] in users]
+    collector = [["1", f"Collectible {number}", "purchase", 1, 0] for number in range(COLLECTED_GAMES)]
+    _run("500 users", _write(few, folder / "few.csv"), folder / "few")
+    _run("500 users and a collector", _write(few + collector, folder / "many.csv"), folder / "many")
+
+
+def enlarged(data, folder):
+    _run("2M rows", enlarge(data / LOG, folder / "2m.csv", 10), folder / "store", catalog=data / CATALOG)
 
 
 def large(data, folder):
-    store = _run_enlarged("20M rows, 51,000 games", data, folder, 100, 10)
-    _serve("20M rows", ["recommend 59945701"], store, data)
+    log = enlarge(data / LOG, folder / "20m.csv", 100, catalogues=10)
+    _run("20M rows, 51,000 games", log, folder / "store", catalog=data / CATALOG)
+    _serve("20M rows", ["recommend 59945701"], folder / "store", data)
+
+
+def _run(name, log, store, **settings):
+    """Times `steamrec run`, and prints what `fits_in_memory` expected of it."""
+    measure(name, {"`steamrec run`": [STEAMREC, "run", log]}, store=store, **settings)
+    environment = os.environ | {"STEAMREC_STORE": str(store)}
+    status = json.loads(subprocess.check_output([STEAMREC, "status", "--json"], env=environment))
+    findings = {finding["name"]: finding for finding in status["live"]["findings"]["clean_events"]}
+    print(f"| | `fits_in_memory` | | {findings['fits_in_memory']['value']:.2f} GB | |", flush=True)
+
+
+def _grown(log, path):
+    """The log with 1% more rows: users start games that others play, for as long as those did."""
+    rows = _rows(log)
+    draw = random.Random(0)
+    owned = {(user, title) for user, title, *_ in rows}
+    plays = [row for row in rows if row[2] == "play"]
+    added = []
+    while len(added) < len(rows) // 100:
+        user = draw.choice(rows)[0]
+        _, title, _, hours, _ = draw.choice(plays)
+        if (user, title) not in owned:
+            owned.add((user, title))
+            added += [[user, title, "purchase", 1, 0], [user, title, "play", hours, 0]]
+    return _write(rows + added, path)
+
+
+def _rows(log):
+    with log.open(newline="", encoding="utf-8") as file:
+        return list(csv.reader(file))
+
+
+def _write(rows, path):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)
+    return path
 
 
 def _serve(name, commands, store, data):
@@ -111,15 +159,8 @@ def _serve(name, commands, store, data):
     measure(f"A newcomer's list, {name}", {"Python, once loaded": [*JOBS, "newcomer", store]})
 
 
-def _run_enlarged(name, data, folder, times, catalogues):
-    log, store = enlarge(data / LOG, folder / "large.csv", times, catalogues), tempfile.mkdtemp(dir=folder)
-    command = [STEAMREC, "run", log, "--catalog", data / CATALOG]
-    measure(f"Whole graph, {name}", {"`steamrec run`": command}, store=store)
-    return store
-
-
 def main():
-    parts = {part.__name__: part for part in (models, validation, graph, large)}
+    parts = {part.__name__: part for part in (models, validation, graph, shapes, enlarged, large)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="a folder with steam-200k.csv and steam-store-games.csv")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

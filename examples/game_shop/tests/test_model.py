@@ -1,6 +1,6 @@
 from game_shop.plugins import Devotion
 
-from steamrec_dagster.models.testing import ModelContract
+from steamrec_dagster.testing import ModelContract
 
 
 class TestDevotion(ModelContract):

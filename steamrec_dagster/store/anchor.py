@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from steamrec_dagster.store import files, frames, versions
+from steamrec_dagster.data import parquet
+from steamrec_dagster.store import files, versions
 from steamrec_dagster.store.files import Damaged
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.store.versions import GAMES, INTERACTIONS, Version
@@ -42,7 +43,7 @@ def read(store: Store) -> Anchor | None:
     with suppress(Damaged):
         interactions = files.read_verified(folder / INTERACTIONS, record.checksums[INTERACTIONS])
         games = files.read_verified(folder / GAMES, record.checksums[GAMES])
-        return Anchor(record.number, frames.from_parquet(interactions), frames.from_parquet(games))
+        return Anchor(record.number, parquet.from_parquet(interactions), parquet.from_parquet(games))
     return None
 
 
@@ -50,8 +51,8 @@ def save(store: Store, anchor: Anchor) -> None:
     name = uuid.uuid4().hex
     root = store.root / "anchor"
     checksums = {
-        INTERACTIONS: files.write(root / name / INTERACTIONS, frames.to_parquet(anchor.interactions)),
-        GAMES: files.write(root / name / GAMES, frames.to_parquet(anchor.games)),
+        INTERACTIONS: files.write(root / name / INTERACTIONS, parquet.to_parquet(anchor.interactions)),
+        GAMES: files.write(root / name / GAMES, parquet.to_parquet(anchor.games)),
     }
     files.write_record(root / RECORD, _Record(anchor.number, name, checksums))
     for old in files.children(root):

@@ -19,8 +19,9 @@ from pydantic_core import to_jsonable_python
 from scipy import sparse
 from upath import UPath
 
+from steamrec_dagster.data import parquet
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.store import files, frames
+from steamrec_dagster.store import files
 
 TREE = "value.json"
 ARRAYS = "arrays.safetensors"
@@ -53,7 +54,7 @@ class Writer:
         if name is None:
             name = f"{path}.parquet"
             self._frames[name] = frame
-            self._write_file(name, frames.to_parquet(frame))
+            self._write_file(name, parquet.to_parquet(frame))
         return name
 
     def _write_file(self, name: str, content: bytes) -> None:
@@ -103,7 +104,7 @@ class Reader:
         return json.loads(self._read_file(TREE))
 
     def read_frame(self, name: str) -> pd.DataFrame:
-        return frames.from_parquet(self._read_file(name))
+        return parquet.from_parquet(self._read_file(name))
 
     def _read_file(self, name: str) -> bytes:
         return files.read_verified(self.folder / name, self.checksums.get(name))

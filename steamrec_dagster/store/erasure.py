@@ -11,8 +11,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from steamrec_dagster.data import parquet
 from steamrec_dagster.data.indexes import index_games
-from steamrec_dagster.store import anchor, erased, files, frames, lists, publishing, runs, versions, weights
+from steamrec_dagster.store import anchor, erased, files, lists, publishing, runs, versions, weights
 from steamrec_dagster.store.erased import PLACEHOLDER, without_users
 from steamrec_dagster.store.files import Damaged
 from steamrec_dagster.store.root import Store, now
@@ -87,11 +88,11 @@ def _erase_from_version(
     other_lists = without_users(their_lists, users)
     contents = {
         LISTS: lists.to_parquet(other_lists, version.name, synthetic=version.origin.synthetic),
-        INTERACTIONS: frames.to_parquet(interactions),
-        GAMES: frames.to_parquet(games),
+        INTERACTIONS: parquet.to_parquet(interactions),
+        GAMES: parquet.to_parquet(games),
     }
     if (user_order := versions.read_user_order(store, version)) is not None:
-        contents[USER_ORDER] = frames.to_parquet(without_users(user_order, users))
+        contents[USER_ORDER] = parquet.to_parquet(without_users(user_order, users))
 
     # The weights were learnt from these users, so they go too, and the model is fitted again when needed.
     folder = versions.folder_of(store, version)

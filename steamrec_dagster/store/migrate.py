@@ -16,7 +16,8 @@ from typing import Any
 import pandas as pd
 from upath import UPath
 
-from steamrec_dagster.store import files, frames, runs, versions
+from steamrec_dagster.data import parquet
+from steamrec_dagster.store import files, runs, versions
 from steamrec_dagster.store.files import Damaged
 from steamrec_dagster.store.lock import NotWritable, ReadOnly, lock_for
 from steamrec_dagster.store.migrate_tables import to_games, to_interactions
@@ -104,14 +105,14 @@ def _migrate_tables(folder: UPath, old_checksums: dict[str, str]) -> dict[str, s
     """Write the interactions and games, and return the checksums of the version's files."""
 
     def read(name: str) -> pd.DataFrame:
-        return frames.from_parquet(files.read_verified(folder / name, old_checksums[name]))
+        return parquet.from_parquet(files.read_verified(folder / name, old_checksums[name]))
 
     interactions = to_interactions(read("ratings.parquet"))
     games = to_games(read("game_catalog.parquet"), interactions)
     return {
         LISTS: old_checksums[LISTS],
-        INTERACTIONS: files.write(folder / INTERACTIONS, frames.to_parquet(interactions)),
-        GAMES: files.write(folder / GAMES, frames.to_parquet(games)),
+        INTERACTIONS: files.write(folder / INTERACTIONS, parquet.to_parquet(interactions)),
+        GAMES: files.write(folder / GAMES, parquet.to_parquet(games)),
     }
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from steamrec_dagster.data import parquet
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings
-from steamrec_dagster.store import anchor, files, frames, lists, outputs, versions, weights
+from steamrec_dagster.store import anchor, files, lists, outputs, versions, weights
 from steamrec_dagster.store.cache_key import cache_key, code_version, made_with
 from steamrec_dagster.store.files import Damaged
 from steamrec_dagster.store.origin import Origin
@@ -73,8 +74,8 @@ def publish(
         checksums={},
     )
     tables = {
-        INTERACTIONS: frames.to_parquet(contents.interactions),
-        GAMES: frames.to_parquet(contents.games),
+        INTERACTIONS: parquet.to_parquet(contents.interactions),
+        GAMES: parquet.to_parquet(contents.games),
     }
     if previous and _adds_nothing(version, tables, previous):
         store.save_state(state.after_publish(previous.name, origin, now(), version.all_findings))
@@ -82,7 +83,7 @@ def publish(
 
     _prune(store, settings.keep_versions)  # What killed runs left behind may be what fills the disk.
     if contents.user_order is not None:
-        tables[USER_ORDER] = frames.to_parquet(contents.user_order)
+        tables[USER_ORDER] = parquet.to_parquet(contents.user_order)
     lists_file = lists.to_parquet(contents.lists, version.name, synthetic=origin.synthetic)
     version = _write(store, version, {LISTS: lists_file, **tables, WEIGHTS: weights.to_safetensors(model)})
     commit(store, lists_file)

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 from upath import UPath
 
+from steamrec_dagster.data import parquet
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.store import files, frames, lists
+from steamrec_dagster.store import files, lists
 from steamrec_dagster.store.files import Damaged
 from steamrec_dagster.store.origin import Origin
 from steamrec_dagster.store.root import Store
@@ -225,18 +226,18 @@ def verify(store: Store, version: Version) -> None:
 
 
 def read_interactions(store: Store, version: Version) -> "pd.DataFrame":
-    return frames.from_parquet(read_file(store, version, INTERACTIONS))
+    return parquet.from_parquet(read_file(store, version, INTERACTIONS))
 
 
 def read_games(store: Store, version: Version) -> "pd.DataFrame":
-    return frames.from_parquet(read_file(store, version, GAMES))
+    return parquet.from_parquet(read_file(store, version, GAMES))
 
 
 def read_user_order(store: Store, version: Version) -> "pd.DataFrame | None":
     """The users in the order of their first rows in the log, if the version has kept it."""
     if USER_ORDER not in version.checksums:
         return None
-    return frames.from_parquet(read_file(store, version, USER_ORDER))
+    return parquet.from_parquet(read_file(store, version, USER_ORDER))
 
 
 def read_lists(store: Store, version: Version, users: list[str] | None = None) -> pa.Table:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.validation.finding import Finding, skipped
 
@@ -63,7 +65,7 @@ def run_check(check: CheckFunction, inputs: Mapping[str, Any]) -> Finding:
     if any(inputs[each.name] is None and each.default is each.empty for each in parameters):
         return skipped(name, "There is no earlier log to compare with.")
     try:
-        finding = check(**{each.name: inputs[each.name] for each in parameters})
+        finding = check(**{each.name: _own_copy(inputs[each.name]) for each in parameters})
     except NothingToMeasure as reason:
         return skipped(name, str(reason))
     except Exception as error:
@@ -73,3 +75,8 @@ def run_check(check: CheckFunction, inputs: Mapping[str, Any]) -> Finding:
         raise SteamrecError(f"The check {name} returned a {type(finding).__name__}, and not a Finding.")
     severity = finding.severity if can_block(check) else "WARN"
     return replace(finding, name=name, passed=bool(finding.passed), severity=severity)
+
+
+def _own_copy(value: Any) -> Any:
+    """What a check writes into a frame must not reach the published table. pandas copies only on a write."""
+    return value.copy(deep=False) if isinstance(value, pd.DataFrame) else value

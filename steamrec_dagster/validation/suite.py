@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from steamrec_dagster.data.events import RawEvents
 from steamrec_dagster.settings import Settings
+from steamrec_dagster.sources.raw_events import RawEvents
 from steamrec_dagster.validation.acceptance import Acceptances
 from steamrec_dagster.validation.export.suite import Export, History, check_export, export_checks
 from steamrec_dagster.validation.finding import Finding, skipped

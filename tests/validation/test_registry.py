@@ -57,3 +57,13 @@ def test_the_table_of_symptoms_names_only_checks():
 def test_a_cause_stands_above_its_symptoms():
     causes = list(SYMPTOMS)
     assert [name for at, name in enumerate(causes) if set(SYMPTOMS[name]) & set(causes[: at + 1])] == []
+
+
+def test_a_check_cannot_change_the_data(grid):
+    def meddles(interactions):
+        interactions.loc[:, "hours"] = 0.0
+        return Finding(passed=True, summary="")
+
+    interactions = grid.copy()
+    registry.run_check(meddles, {"interactions": interactions})
+    assert interactions.equals(grid)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from steamrec_dagster.data.stars import rate_like_the_textbook
@@ -8,6 +10,7 @@ from steamrec_dagster.models.repairs import RepairsConfig, training_examples
 from steamrec_dagster.models.textbook import train_textbook
 from steamrec_dagster.settings import PipelineConfig
 from tests.building import prepare
+from tests.driving import steamrec, write_log
 
 CUTOFFS = [10, 20, 40, 60]
 
@@ -44,3 +47,10 @@ def test_a_repair_is_not_judged_on_a_log_without_a_game_to_hold_out():
     tiny = prepare({"ann": {"Portal": 25}, "bo": {"Dota": 3}})
     with pytest.raises(SteamrecError, match="too small"):
         compare_repairs(RepairsConfig(scoring="dot"), tiny.ratings, tiny.catalog, PipelineConfig())
+
+
+def test_the_command_shows_a_repair_beside_popularity_and_changes_no_store(log, tmp_path, store):
+    done = steamrec("textbook", write_log(log, tmp_path / "log.csv"), "--scoring", "dot", "--epochs", 2)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"the book's model .*\nwith --scoring dot --epochs 2 .*\npopularity ", done.stdout)
+    assert not (store / "runs").exists()

@@ -243,7 +243,7 @@ def _state_after(run: Run, state: State) -> State:
     if SOURCE_ASSET in record.errors:
         # A file here that is no play log will be no better tomorrow, but a download may be.
         lasting = not run.system_error and not is_url(run.store.sources(run.settings)[0])
-        return state.after_unreadable(record.cache_key if lasting else None)
+        return state.after_unreadable(record.cache_key if lasting and record.cache_key else "")
     if record.refused and record.cache_key:
         return state.after_result(record.cache_key, "blocked", automatic=run.automatic)
     return state

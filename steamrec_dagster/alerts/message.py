@@ -11,7 +11,6 @@ from steamrec_dagster.store.runs import RunRecord
 from steamrec_dagster.validation.finding import Finding
 
 STALE = "raw_events/source_is_fresh"
-UNREADABLE = "raw_events/error"
 WARNING = "WARN"
 DETAILED_PROBLEMS = 3
 FINGERPRINT_LENGTH = 12

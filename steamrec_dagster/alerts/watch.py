@@ -10,7 +10,6 @@ from datetime import timedelta
 
 from steamrec_dagster.alerts.message import (
     STALE,
-    UNREADABLE,
     queue_alert,
     queue_run_alert,
     queue_stale_alert,
@@ -65,10 +64,11 @@ def recover_if_needed(store: Store, settings: Settings) -> str | None:
 
 def report_staleness_and_resend(store: Store, settings: Settings) -> str:
     """Returns how things stand."""
-    freshness = source_is_fresh(store.state().changed_at, now(), settings)
+    state = store.state()
+    freshness = source_is_fresh(state.changed_at, now(), settings)
     outbox = read_outbox(store)
     # Of a source that cannot be read, it is not known whether it has changed.
-    newly_stale = not freshness.passed and not outbox.standing.keys() & {STALE, UNREADABLE}
+    newly_stale = not freshness.passed and STALE not in outbox.standing and state.unreadable is None
     if newly_stale or any(alert.is_due for alert in outbox.alerts):
         with store.locked():
             outbox = read_outbox(store)

@@ -54,7 +54,7 @@ class State:
     results: dict[str, Result] = field(default_factory=dict)
     """How runs on `fingerprint` ended, by cache key. Another run with the same key would end the same way."""
     unreadable: str | None = None
-    """The cache key of a later export that is not a play log at all."""
+    """Set while the source cannot be read: to the cache key of what it holds, or to "" to try that again."""
     live: str | None = None
     """The name of the live version."""
     accepted_findings: list[Finding] = field(default_factory=list)
@@ -82,7 +82,7 @@ class State:
             earlier = dict.fromkeys(earlier, result)
         return replace(self, results=earlier | {cache_key: result})
 
-    def after_unreadable(self, cache_key: str | None) -> Self:
+    def after_unreadable(self, cache_key: str) -> Self:
         return replace(self, results={}, unreadable=cache_key)
 
     def after_publish(self, version: str, origin: Origin, at: datetime, findings: list[Finding]) -> Self:

@@ -367,3 +367,13 @@ def test_a_trial_without_publishing_leaves_no_source_and_no_problem_behind(live,
     assert record.refused == (change is cut_short)
     assert (live.state(), read_outbox(live).standing) == before
     assert not webhook.received
+
+
+@pytest.mark.parametrize(("mistyped", "alerts"), [(True, ["stale data"]), (False, [])])
+def test_only_the_stores_own_unreadable_source_mutes_the_stale_alert(daemon, live, webhook, mistyped, alerts):
+    if not mistyped:
+        live.save_state(replace(live.state(), source=str(Path("missing.csv").absolute())))
+    assert not materialize("missing.csv", GATE).success
+    live.save_state(replace(live.state(), changed_at=now() - timedelta(hours=73)))
+    daemon.watchdog()
+    assert webhook.titles == ["run blocked", *alerts]

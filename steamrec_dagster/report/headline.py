@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from steamrec_dagster.report.sections.leaderboard import Leaderboard
     from steamrec_dagster.report.sections.rows import Rows
 
-State = Literal["sound", "doubtful", "stopped"]
+Status = Literal["sound", "doubtful", "stopped"]
 
 STANDING_WARNING = ("hour_ratings", "label_skew")
 """The textbook's labels are skewed on nearly every log, and no published list is made from them."""
@@ -21,7 +21,7 @@ FEW_JUDGED_USERS = 200
 
 @dataclass(frozen=True)
 class Headline:
-    state: State
+    state: Status
     title: str
     notes: list[str]
     failed: list[tuple[str, Finding]]
@@ -55,7 +55,7 @@ def headline_of(
 
 def _state_and_title(
     run: RunRecord, failed: list[Finding], rows: "Rows | None", leaderboard: "Leaderboard | None"
-) -> tuple[State, str]:
+) -> tuple[Status, str]:
     blocking = [finding for finding in failed if finding.blocks]
     if run.outcome == "blocked" and blocking:
         return "stopped", f"Not published: {_checks(blocking)} blocked the run."

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from steamrec_dagster.data import parts
+from steamrec_dagster.data import parts, sessions
 from steamrec_dagster.data.frames import rows_where
 from steamrec_dagster.data.quarantine import (
     Rows,
@@ -16,7 +16,6 @@ from steamrec_dagster.data.quarantine import (
 )
 from steamrec_dagster.data.reading import read_chunks, read_files
 from steamrec_dagster.errors import SteamrecError
-from steamrec_dagster.sources import sessions
 from steamrec_dagster.sources.inventory import Inventory, LogFile, chunks_of_table
 from steamrec_dagster.sources.layouts import HoursKind
 from steamrec_dagster.sources.listing import fetch_digests, find_files, list_files, source_fingerprint
@@ -73,6 +72,7 @@ def _assemble(
     rows: Rows, inventory: Inventory, fingerprint: str, options: ReadOptions, remembered: HoursKind | None
 ) -> RawEvents:
     """The steps that need the whole log."""
+    inventory.require_known_actions(options)
     rows = quarantine_stray_refunds(rows)
     rejected = quarantine_table(rows.rejected)
     torn = [log.name for log in inventory.logs if _is_torn(log, rejected)]
@@ -91,6 +91,8 @@ def _assemble(
     notes = [hours.note, *inventory.notes]
     if repeats:
         notes.append(f"Rows that another file repeats, counted once: {repeats:,}.")
+    if hours.kind == "sessions" and (twice := sessions.count_repeated_sessions(valid)):
+        notes.append(f"Sessions with the id, or the date and length, of another, counted once: {twice:,}.")
     sample = fetch_digests(list_files("sample", "log"), ReadOptions()).values()
     return RawEvents(
         rows=valid[[name for name in RAW_EVENTS.columns if name in valid]],

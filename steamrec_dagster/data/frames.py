@@ -63,3 +63,10 @@ def _union(parts: list[pd.Series]) -> pd.Series:
         for new, part in zip(renumbered, parts, strict=True)
     ]
     return pd.Series(pd.Categorical.from_codes(np.concatenate(codes), categories, validate=False), copy=False)
+
+
+def recurs(numbers: np.ndarray) -> np.ndarray:
+    """`duplicated(keep=False)` by sorting, which needs no hash table of every row."""
+    ordered = np.sort(numbers)
+    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    return pd.Series(numbers, copy=False).isin(repeated).to_numpy()

@@ -80,3 +80,12 @@ def _spellings(events: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
     return by_spelling.ngroup().to_numpy(), by_spelling.size().reset_index(name="rows").astype(
         {"game": "str"}
     )
+
+
+def pair_numbers(rows: pd.DataFrame) -> np.ndarray:
+    """A number that the rows of one user and one game share. It is quick, and goes by spelling."""
+    games = rows["game"].cat.codes.to_numpy(np.int32) + 1
+    if "app_id" in rows:
+        app_numbers = pd.factorize(rows["app_id"])[0]
+        games = np.where(app_numbers >= 0, app_numbers + len(rows["game"].cat.categories) + 1, games)
+    return np.asarray(rows["user_id"].cat.codes.to_numpy(np.int64) * (int(games.max(initial=0)) + 1) + games)

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from steamrec_dagster.data.frames import recurs
+from steamrec_dagster.data.identity import pair_numbers
+from steamrec_dagster.data.sessions import Decision
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.exports import date_in_name, days_in_names
 from steamrec_dagster.sources.inventory import Inventory
 from steamrec_dagster.sources.options import ReadOptions
 from steamrec_dagster.sources.raw_events import Day
-from steamrec_dagster.sources.sessions import Decision, pair_numbers, recurs
 
 # A real log has a few plays with two different hours anyway: Kaggle's has 12.
 MAX_CHANGED_PLAYS = 12

@@ -51,7 +51,8 @@ def concat_rows(parts: list[Rows]) -> Rows:
 
 def quarantine_stray_refunds(rows: Rows) -> Rows:
     """The one rule that needs the whole log: a game can be refunded only if the log shows it owned."""
-    if "text" not in rows.valid:
+    has_refunds = "text" in rows.valid
+    if not has_refunds:
         return rows
     valid = rows.valid
     refunders = valid.loc[valid["action"] == "refund", "user_id"].unique()
@@ -59,7 +60,7 @@ def quarantine_stray_refunds(rows: Rows) -> Rows:
     games, _ = identify_games(theirs)
     shows_ownership = theirs["action"].isin(["purchase", "play"])
     was_owned = shows_ownership.groupby([theirs["user_id"], pd.Series(games, theirs.index)]).transform("any")
-    stray = theirs[(theirs["action"] == "refund") & ~was_owned]
+    stray = theirs[theirs["text"].notna() & ~was_owned]
 
     rejected = stray[["file", "line", "text", "user_id"]].assign(reasons=NOTHING_TO_REFUND)
     return Rows(
@@ -101,7 +102,9 @@ def _apply_rules(
     valid = events.assign(liked=events["review"] != "false").drop(columns=["review", "has_hours", "line"])
     if valid["app_id"].isna().all():
         del valid["app_id"]
-    if "refund" in events["action"].cat.categories:
+    # A row that is flagged as refunded is its own purchase, and cannot be a stray.
+    has_refund_flags = any("refund" in batch.layout.roles for batch in batches)
+    if not has_refund_flags and "refund" in events["action"].cat.categories:
         is_refund = (events["action"] == "refund").to_numpy()
         valid["line"] = events["line"].astype("UInt32")
         valid["text"] = _text(batches, events, is_refund).astype("category")

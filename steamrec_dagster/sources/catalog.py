@@ -23,7 +23,7 @@ from steamrec_dagster.sources.table import Batch, Table, constant
 
 MAX_MALFORMED_SHARE = 0.5
 CENTS = 100
-CHEAPEST_IN_CENTS = 49
+MIN_MEDIAN_CENTS = 99
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,9 @@ def _to_games(cells: pa.Table) -> pd.DataFrame:
         return values.map_unique(column(role), _numbers)
 
     def listed(texts: pd.Series) -> pd.Series:
-        return texts.str.replace(r"\s*[;,|][\s;,|]*", ";", regex=True).str.strip(";")
+        separated = (texts + ";").str.replace(r"\s*[;,|][\s;,|]*", ";", regex=True)
+        without_votes = separated.str.replace(r"(: ?\d+| \(\d+\));", ";", regex=True)
+        return without_votes.str.strip(";")
 
     app_ids = values.app_ids(column("app_id"))
     developers = names("developer")
@@ -152,8 +154,10 @@ def _names_in(value: Any) -> list[str]:
     match value:
         case {"description": name} | {"name": name}:  # Steam's genres and categories.
             return _names_in(name)
-        case dict():  # SteamSpy's tags, each with its votes.
+        case dict() if all(isinstance(votes, int | float | None) for votes in value.values()):  # SteamSpy's.
             return list(map(str, value))
+        case dict():
+            return [name for name in _names_in(list(value.values())) if not name.isdigit()]
         case list() | tuple() | set():
             return [name for member in value for name in _names_in(member)]
         case str():
@@ -185,4 +189,4 @@ def _prices(texts: pd.Series) -> pd.Series:
 def _are_cents(prices: pd.Series) -> bool:
     """SteamSpy, which also counts positive ratings, gives whole cents."""
     paid = prices[prices > 0]
-    return bool((paid % 1 == 0).all() and paid.median() >= CHEAPEST_IN_CENTS)
+    return bool((paid % 1 == 0).all() and paid.median() >= MIN_MEDIAN_CENTS)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from steamrec_dagster.sources.values import ACTIONS, KEYWORDS
+from steamrec_dagster.sources.values import ACTIONS, DURATION, KEYWORDS, NOT_SET
 
 Cells = list[str]
 Roles = dict[str, int]
@@ -17,12 +17,13 @@ _DATE = re.compile(
     r"""\d{4}[-/.]\d\d?[-/.]\d          # 2024-03-01
     | \d\d?[-/.]\d\d?[-/.]\d\d          # 01/03/2024
     | \d{8}                             # 20240301, or an epoch
-    | [345]\d{4}(\.\d+)?$               # A spreadsheet's day number
     | .{0,8}[A-Za-z]{3}.{0,24}\d{4}     # March 1, 2024
     """,
     re.VERBOSE,
 )
-_CLOCK_TIME = re.compile(r"(\d+ days?,? )?\d+:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?")
+_DAY_NUMBER = re.compile(r"[345]\d{4}(\.\d+)?")
+_CLOCK_TIME = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?")
+_LIST = re.compile(r"""\[\s*(u?['"{].*|\d[\d\s,]*)?\]""", re.DOTALL)
 
 
 def action_column(columns: list[Cells]) -> int | None:
@@ -66,6 +67,24 @@ def is_verdict(cell: str) -> bool:
 
 def is_date(cell: str) -> bool:
     return bool(_DATE.match(cell))
+
+
+def is_day_number(cell: str) -> bool:
+    """As spreadsheets count dates."""
+    return bool(_DAY_NUMBER.fullmatch(cell))
+
+
+def is_duration(cell: str) -> bool:
+    return bool(re.fullmatch(DURATION, cell))
+
+
+def is_list(cell: str) -> bool:
+    return bool(_LIST.fullmatch(cell))
+
+
+def is_set(cell: str) -> bool:
+    """Whether a flag is on, or a column such as `refunded_at` is filled."""
+    return KEYWORDS.get(cell.lower(), cell.lower()) not in NOT_SET
 
 
 def is_clock_time(cell: str) -> bool:

@@ -12,6 +12,7 @@ from steamrec_dagster.sources.table import Batch
 from steamrec_dagster.sources.values import map_unique
 
 HOUR = pd.Timedelta(hours=1)
+DAY = pd.Timedelta(days=1)
 NO_PLAYTIME_ACTIONS = ["refund", "wishlist", "not_interested"]
 
 
@@ -23,14 +24,12 @@ def to_events(batch: Batch, options: ReadOptions) -> pd.DataFrame:
     if batch.layout.unit:
         hours, no_hours = playtime(batch, options)
     elif batch.layout.has_hours:
-        end = dates.timestamps(cells["end"], options.date_order)
-        hours = (end.where(dates.is_possible(end)) - times["date"]).dt.total_seconds() / HOUR.total_seconds()
-        no_hours = end.isna()
+        hours, no_hours = _span(cells, times["date"], options)
     else:
         hours = pd.Series(np.nan, titles.index)
         no_hours = hours.isna()
 
-    action = _actions(batch, hours, no_hours)
+    action = _with_flagged_actions(cells, _actions(batch, hours, no_hours), hours)
     events = {
         "user_id": map_unique(cells["user_id"], values.identifiers),
         "game": titles,
@@ -95,10 +94,21 @@ def _hours(texts: pd.Series, unit: str, batch: Batch, options: ReadOptions) -> p
     if decimal == "auto" and batch.layout.separator != ";" and not texts.str.contains(",").any():
         decimal = "point"
     hours = values.parse_numbers(texts, decimal) / UNITS_PER_HOUR[unit]
-    is_clock_time = texts.str.fullmatch(r"\d{1,6}:[0-5]\d:[0-5]\d(\.\d+)?")
-    if is_clock_time.any():
-        hours[is_clock_time] = pd.to_timedelta(texts[is_clock_time]) / HOUR
+    is_duration = texts.str.fullmatch(values.DURATION)
+    if is_duration.any():
+        hours[is_duration] = pd.to_timedelta(texts[is_duration], errors="coerce") / HOUR
     return hours
+
+
+def _span(cells: pa.Table, start: pd.Series, options: ReadOptions) -> tuple[pd.Series, pd.Series]:
+    """The hours from a start to an end, and whether the end is missing."""
+    if "time_of_day" in cells.column_names:
+        end = dates.times_of_day(cells["end"])
+        length = (end - dates.times_of_day(cells["time_of_day"])) % DAY  # It may pass midnight.
+    else:
+        end = dates.timestamps(cells["end"], options.date_order)
+        length = end.where(dates.is_possible(end)) - start
+    return length.dt.total_seconds() / HOUR.total_seconds(), end.isna()
 
 
 def _times(cells: pa.Table, options: ReadOptions) -> dict[str, pd.Series]:
@@ -106,6 +116,9 @@ def _times(cells: pa.Table, options: ReadOptions) -> dict[str, pd.Series]:
     times = {}
     if "date" in cells.column_names:
         times["date"] = dates.timestamps(cells["date"], options.date_order)
+        if "time_of_day" in cells.column_names:
+            moments = times["date"] + dates.times_of_day(cells["time_of_day"])
+            times["date"] = moments.fillna(times["date"])
     if "last_played" in cells.column_names:
         last_played = dates.timestamps(cells["last_played"], options.date_order)
         times["last_played"] = last_played.where(dates.is_possible(last_played))  # Steam's 0 means never.
@@ -125,7 +138,7 @@ def _actions(batch: Batch, hours: pd.Series, no_hours: pd.Series) -> pd.Series:
     """With one row per user and game, a game is played if its flag or its hours say so, and else owned."""
     cells = batch.cells
     if "action" in cells.column_names:
-        return map_unique(cells["action"], values.keywords)
+        return map_unique(cells["action"], values.actions)
     has_purchase_flag = "purchase" in cells.column_names
     if "play" in cells.column_names:
         flag = _keywords(cells, "play")
@@ -141,12 +154,25 @@ def _actions(batch: Batch, hours: pd.Series, no_hours: pd.Series) -> pd.Series:
     return unknown.mask(owned, "purchase").mask(played, "play")
 
 
+def _with_flagged_actions(cells: pa.Table, action: pd.Series, hours: pd.Series) -> pd.Series:
+    """Columns such as `wishlisted` and `refunded_at` overrule a row's action. Hours overrule a wish."""
+    for flag in ("wishlist", "refund"):
+        if flag in cells.column_names:
+            is_set = ~_keywords(cells, flag).isin(values.NOT_SET)
+            if flag == "wishlist":
+                is_set &= ~(hours > 0)
+            action = action.cat.set_categories(action.cat.categories.union([flag])).mask(is_set, flag)
+    return action
+
+
 def _with_flags(batch: Batch, action: pd.Series, hours: pd.Series, no_hours: pd.Series) -> pd.Series:
     """A purchase is the flag 1, however it is written. Any other value stays, to be quarantined."""
-    if "action" not in batch.cells.column_names:
-        return hours.mask((action == "purchase") & (no_hours | (hours >= 0)), 1.0)
-    purchase_flag = 1 / UNITS_PER_HOUR[batch.layout.unit or "hours"]
-    is_flag = (action == "purchase") & (no_hours | (hours == 0) | (hours == purchase_flag))
+    if "action" in batch.cells.column_names:
+        purchase_flag = 1 / UNITS_PER_HOUR[batch.layout.unit or "hours"]
+        is_flag = no_hours | (hours == 0) | (hours == purchase_flag)
+    else:
+        is_flag = no_hours | (hours >= 0)
+    is_flag &= action == "purchase"
     if action.cat.categories.isin(NO_PLAYTIME_ACTIONS).any():
         is_flag |= action.isin(NO_PLAYTIME_ACTIONS)
     return hours.mask(is_flag, 1.0)

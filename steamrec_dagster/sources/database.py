@@ -23,7 +23,7 @@ from steamrec_dagster.sources.values import cell_text
 
 BATCH_ROWS = 50_000
 
-Rows = Sequence[sa.Row[Any]]
+Fetched = Sequence[sa.Row[Any]]
 
 
 class Snapshot:
@@ -44,7 +44,7 @@ class Snapshot:
         """A hash of the rows fetched so far. It is a sum, since a query may give them in any order."""
         return f"{self._hash_sum % 2**128:032x}"
 
-    def fetch(self) -> Rows:
+    def fetch(self) -> Fetched:
         """The next batch, which is empty at the end."""
         with reaching(self.url):
             if time.monotonic() > self.deadline:

@@ -13,10 +13,13 @@ EARLIEST = pd.Timestamp("1990-01-01", tz="UTC")
 MAX_AHEAD = pd.Timedelta(days=366)  # Room for any wrong clock or zone.
 
 _YEAR_LAST = r"^(\d\d?)[-/._](\d\d?)[-/._](\d{4}|\d\d)(?:[ T,]+(\d.*))?$"
+_NO_DATE = r"NaT|(?i:unknown|never)|0000-00-00.*"  # The last is MySQL's.
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WITH_MONTH_NAME = rf"((?:\d\d?\W)?\b{_MONTH}\b.*\d{{4}}.*?)\.?$"  # Also in `Posted May 5, 2011.`
 _WITHOUT_YEAR = rf"\D*(?:\d\d? {_MONTH}|{_MONTH} \d\d?)\.?"  # As Steam shows the dates of this year.
 _MILLISECONDS_PER_UNIT = (1e3, 1, 1e-3, 1e-6)  # Epochs count seconds, or down to nanoseconds.
+_COMPACT_DATES = (1900_01_01, 2100_12_31)
+_EXCEL_DAYS = (30_000, 60_000)  # From 1982 to 2064.
 _EXCEL_1970 = 25_569
 _MS_PER_DAY = 86_400_000
 _LATEST_EPOCH_MS = 5e12  # The year 2128.
@@ -33,6 +36,16 @@ def timestamps(cells: pa.ChunkedArray, order: str) -> pd.Series:
     return values.map_unique(cells, lambda texts: parse_dates(values.normalize_text(texts), order))
 
 
+def times_of_day(cells: pa.ChunkedArray) -> pd.Series:
+    """The time since midnight, or null."""
+
+    def convert(texts: pd.Series) -> pd.Series:
+        moments = parse_dates("01/01/2000 " + values.normalize_text(texts), "day_first")
+        return pd.Series(moments - moments.dt.floor("D")).where(is_possible(moments))
+
+    return values.map_unique(cells, convert)
+
+
 def parse_dates(texts: pd.Series, order: str) -> pd.Series:
     is_number = texts.str.fullmatch(r"\d+(\.\d*)?([eE]\+?\d+)?")
     is_year_first = texts.str.match(r"\d{4}[-/.]\d|\d{8}T") & ~is_number
@@ -45,8 +58,8 @@ def parse_dates(texts: pd.Series, order: str) -> pd.Series:
         _leniently(in_words),
     ]
     moments = pd.concat(parsed).reindex(texts.index)
-    is_unknown = texts.isin([*values.NO_VALUE, "NaT"]) | texts.str.fullmatch(_WITHOUT_YEAR)
-    return moments.fillna(UNREADABLE).mask(is_unknown)
+    is_unknown = texts.isin(values.NO_VALUE) | texts.str.fullmatch(f"{_NO_DATE}|{_WITHOUT_YEAR}")
+    return pd.Series(moments.fillna(UNREADABLE).mask(is_unknown))
 
 
 def is_possible(moments: pd.Series) -> pd.Series:
@@ -55,12 +68,12 @@ def is_possible(moments: pd.Series) -> pd.Series:
 
 def _from_numbers(numbers: pd.Series) -> pd.Series:
     """An epoch, whose size tells its unit, a spreadsheet's day number, or a date written as 20240301."""
-    milliseconds = ((numbers - _EXCEL_1970) * _MS_PER_DAY).where(numbers.between(30_000, 60_000))
+    milliseconds = ((numbers - _EXCEL_1970) * _MS_PER_DAY).where(numbers.between(*_EXCEL_DAYS))
     for factor in _MILLISECONDS_PER_UNIT:
         scaled = numbers * factor
         milliseconds = milliseconds.fillna(scaled.where(scaled.between(0, _LATEST_EPOCH_MS)))
     moments = pd.to_datetime(milliseconds.round().astype("Int64"), unit="ms", utc=True).astype(TIMESTAMP)
-    is_compact = numbers.between(19_000_101, 21_001_231)
+    is_compact = numbers.between(*_COMPACT_DATES)
     moments[is_compact] = _from_iso(numbers[is_compact].astype("int64").astype("str"))
     return moments
 
@@ -88,7 +101,7 @@ def _from_year_last(texts: pd.Series, order: str) -> pd.Series:
     year = year.mask(year.str.len() == 2, "20" + year)
     iso = (year + "-" + month + "-" + day + " " + clock).str.strip()
     has_am_or_pm = clock.str.contains("(?i)[ap]m") & (month.astype(int) <= 12)
-    return pd.concat([_from_iso(iso[~has_am_or_pm]), _leniently(iso[has_am_or_pm])])
+    return pd.Series(pd.concat([_from_iso(iso[~has_am_or_pm]), _leniently(iso[has_am_or_pm])]))
 
 
 def _leniently(texts: pd.Series) -> pd.Series:

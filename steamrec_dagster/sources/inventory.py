@@ -1,19 +1,22 @@
 """Goes through the files of a log, and keeps a record of what each turned out to be."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
+from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.containers import holds_log, open_tables
 from steamrec_dagster.sources.exports import date_in_name, newest_export
 from steamrec_dagster.sources.fetch import File, digest, local_copies, reading, unpacked
 from steamrec_dagster.sources.json_files import REPLY_LAYOUT, user_of_reply
 from steamrec_dagster.sources.layouts import Layout
-from steamrec_dagster.sources.options import ReadOptions
+from steamrec_dagster.sources.names import NOT_OWNING
+from steamrec_dagster.sources.options import ReadOptions, column_mapping
 from steamrec_dagster.sources.table import Chunk, EmptyFile, Partitioned, Table
 
-MAX_NAMES_SHOWN = 10
+MAX_FILES_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -59,18 +62,31 @@ class Inventory:
     def private_users(self) -> list[str]:
         return [user_of_reply(File("", log.name)) for log in self.logs if log.is_reply and not log.records]
 
+    def require_known_actions(self, options: ReadOptions) -> None:
+        """Bare pairs of user and game are purchases, unless their name or the other files cast doubt."""
+        if "action" in column_mapping(options.columns):
+            return
+        has_hours = any(log.layout.has_hours for log in self.logs)
+        for log in self.logs:
+            if not log.layout.tells_actions and (has_hours or re.search(NOT_OWNING, log.name.lower())):
+                raise SteamrecError(
+                    f"{log.name}: has neither hours nor actions, and may not hold purchases. Give it a "
+                    "column `action`, or put it in a folder such as action=wishlist/ or action=refund/. "
+                    "If it does hold purchases, set STEAMREC_COLUMNS=action=none."
+                )
+
     @property
     def notes(self) -> list[str]:
         notes = [
             f"{log.name}: lines above the table, not read as rows: {log.layout.lines_above}."
             for log in self.logs
             if log.layout.lines_above
-        ][:MAX_NAMES_SHOWN]
+        ][:MAX_FILES_NAMED]
         if self.private_users:
             notes.append(f"Private or empty profiles: {len(self.private_users):,}.")
         if self.passed_over:
             notes.append(
-                f"Files that hold no play log: {', '.join(list(self.passed_over)[:MAX_NAMES_SHOWN])}."
+                f"Files that hold no play log: {', '.join(list(self.passed_over)[:MAX_FILES_NAMED])}."
             )
         return notes
 

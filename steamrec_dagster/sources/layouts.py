@@ -10,6 +10,7 @@ from steamrec_dagster.sources import names
 from steamrec_dagster.sources.content import Cells, Roles, is_action, is_number
 from steamrec_dagster.sources.names import UNITS_PER_HOUR
 from steamrec_dagster.sources.options import ReadOptions, column_mapping
+from steamrec_dagster.sources.questions import require_nothing_overlooked
 from steamrec_dagster.sources.roles import Head, assign_roles
 
 HEAD_ROWS = 500
@@ -60,14 +61,20 @@ class Layout:
         return bool(self.unit) or {"date", "end"} <= self.roles.keys()
 
     @property
+    def tells_actions(self) -> bool:
+        """False if a row says only that a user has to do with a game, and not what."""
+        return self.has_hours or bool(self.roles.keys() & {"action", "purchase", "play", "review"})
+
+    @property
     def hours_kind(self) -> HoursKind | None:
         """What the columns' names say, unless they say nothing or both."""
         playtime = self._key(self.unit)
         date = self._key("date")
         sessions = (
             re.search(names.SAYS_SESSIONS, playtime)
-            or self.roles.keys() & {"end", "session"}
-            or date in names.START_NAMES.split()
+            or re.search(names.SAYS_SESSIONS, self._key("session"))
+            or "end" in self.roles
+            or date in names.SESSION_START_NAMES.split()
         )
         totals = (
             re.search(names.SAYS_TOTALS, playtime)
@@ -166,12 +173,18 @@ def _roles(head: Head, options: ReadOptions, partitions: dict[str, str]) -> Role
             is_repeated = names.key(name) in own_names
             head.header = [*head.header, "" if is_repeated else name]
             head.columns = [*head.columns, [""] * rows if is_repeated else [value] * rows]
-        return assign_roles(head, column_mapping(options.columns))
-    roles = assign_roles(head, column_mapping(options.columns))
+        return _assign(head, options)
+    roles = _assign(head, options)
     actions = [
         len(head.header) + index for index, value in enumerate(partitions.values()) if is_action(value)
     ]
     return {"action": actions[0]} | roles if actions else roles
+
+
+def _assign(head: Head, options: ReadOptions) -> Roles:
+    roles = assign_roles(head, column_mapping(options.columns))
+    require_nothing_overlooked(head)
+    return roles
 
 
 def _names_known(row: Cells, options: ReadOptions) -> int:

@@ -6,11 +6,18 @@ outranks a display name. Two columns of one rank that disagree are a question fo
 
 import re
 
-START_NAMES = (
-    "startedat starttime start sessionstart sessionstarttime starttimestamp startts startat startdate "
-    "started starttimeutc startutc begin logintime launchedat"
+SESSION_START_NAMES = (
+    "startedat starttime sessionstart sessionstarttime starttimestamp startts startat starttimeutc startutc "
+    "logintime launchedat"
 )
+START_NAMES = f"{SESSION_START_NAMES} start startdate started begin"
 SNAPSHOT_NAMES = "snapshotdate snapshotat snapshot exportdate exportedat asof scrapedat collectedat fetchedat"
+
+# These names mean other things too, so they count only over the right kind of value.
+VAGUE_APP_ID_NAMES = "gameid itemid productid"
+VAGUE_REVIEW_NAMES = "recommendation rating"
+VAGUE_DATE_NAMES = "time createdat created"
+VAGUE_HOURS_NAMES = "value hour"
 
 LOG_NAMES = {
     "user_id": (
@@ -24,25 +31,28 @@ LOG_NAMES = {
         "title games item product asin parentasin",
         "name",
     ),
-    "app_id": ("appid steamappid gameappid", "gameid itemid productid"),
+    "app_id": ("appid steamappid gameappid", VAGUE_APP_ID_NAMES),
     "action": ("action behavior behaviour behaviorname behaviourname",),
     "purchase": ("purchase purchased owned",),
     "play": ("play played",),
-    "review": ("isrecommended recommended votedup liked recommend", "recommendation rating"),
+    "refund": ("refunded isrefunded refundedat refunddate",),
+    "wishlist": ("wishlisted iswishlisted inwishlist onwishlist wishlist",),
+    "review": ("isrecommended recommended votedup liked recommend", VAGUE_REVIEW_NAMES),
     "date": (
         START_NAMES,
         "timestamp datetime ts playedat eventtime eventtimestamp occurredat purchasedat timestampcreated "
         "unixreviewtime unixtimestampcreated timestampms timestamputc eventts unixtime orderedat acquiredat",
         "date day dt playdate sessiondate eventdate purchasedate posted dateposted reviewdate "
-        f"orderdate transactiondate dateplayed playedon dateacquired activitydate {SNAPSHOT_NAMES}",
-        "time createdat created",
+        f"orderdate transactiondate dateplayed playedon dateadded dateacquired activitydate {SNAPSHOT_NAMES}",
+        VAGUE_DATE_NAMES,
     ),
+    "time_of_day": (f"{START_NAMES} time",),
     "end": (
         "endedat endtime end sessionend sessionendtime endtimestamp endts endat enddate ended "
         "endtimeutc endutc stoppedat stoptime finishedat logouttime",
     ),
     "last_played": ("rtimelastplayed lastplayed lastplayedat authorlastplayed",),
-    "session": ("sessionid playsessionid sessionuuid",),
+    "session": ("sessionid playsessionid sessionuuid", "eventid playid"),
 }
 CATALOG_NAMES = {
     "released": ("releasedate daterelease released releaseyear year",),
@@ -79,8 +89,12 @@ _PLAYTIME = "playtime|timeplayed|timespent|duration|sessionlength|sessiontime"
 
 SAYS_SESSIONS = "session|duration|elapsed"
 SAYS_TOTALS = "forever|total|lifetime|cumulative|onrecord"
-MAY_BE_PLAYTIME = "time(?!stamp)|hour|minute|second|duration|played"
-IS_NO_PLAYTIME = "rating|score|star|overall|weight|price|amount|cost|paid|revenue|discount|usd|eur"
+MAY_BE_PLAYTIME = "time|hour|minute|second|duration|mins|secs|hrs"
+IS_NO_PLAYTIME = (
+    "id$|^unnamed|^index|rating|score|star(?!t)|overall|weight|rank|priority|price|amount|cost|paid|revenue"
+    "|discount|usd|eur$|quantity|count|^num|votes|helpful|funny|year|^age$|^page|zone"
+)
+NOT_OWNING = "refund(ed|s)?|return(ed|s)?|cancell?ed|chargeback|wish(list(ed|s)?)?"
 
 
 def key(name: str) -> str:
@@ -101,8 +115,7 @@ def playtime_unit(name: str) -> str | None:
     return "minutes" if "forever" in name else ""  # Steam's `playtime_forever` counts minutes.
 
 
-VAGUE_HOURS_NAMES = ("value", "hour")
-_KNOWN = {"id", *VAGUE_HOURS_NAMES} | {
+_KNOWN = {"id", *VAGUE_HOURS_NAMES.split()} | {
     name for ranks in (LOG_NAMES | CATALOG_NAMES).values() for rank in ranks for name in rank.split()
 }
 

@@ -1,6 +1,5 @@
 """Which column plays which role. Where two could, or a unit is missing, the user is asked."""
 
-import re
 from dataclasses import dataclass, field
 
 from steamrec_dagster.errors import SteamrecError
@@ -11,13 +10,8 @@ from steamrec_dagster.sources.names import UNITS_PER_HOUR
 NO_COLUMN = "none"
 """In STEAMREC_COLUMNS, this says that the source has no such column: `hours=none`."""
 
-# These names mean other things too, so they count only over the right kind of value.
-_MUST_HOLD = {
-    "date": content.is_date,
-    "end": content.is_date,
-    "last_played": lambda cell: cell == "0" or content.is_date(cell),
-}
 _LONGEST_APP_ID = 8
+_ROUNDING_HOURS = 0.06  # Steam shows tenths of an hour.
 
 
 @dataclass
@@ -40,6 +34,14 @@ class Head:
     @property
     def free(self) -> list[int]:
         return [position for position in range(len(self.header)) if position not in self.roles.values()]
+
+    @property
+    def declines_playtime(self) -> bool:
+        return bool(self.declined & UNITS_PER_HOUR.keys())
+
+    def label(self, position: int) -> str:
+        """What to call a column in STEAMREC_COLUMNS."""
+        return self.header[position] or str(position + 1)
 
     def is_open(self, role: str) -> bool:
         return role not in self.roles and role not in self.declined
@@ -68,8 +70,8 @@ def assign_roles(head: Head, mapping: dict[str, str]) -> Roles:
         for role, ranks in names.CATALOG_NAMES.items():
             _from_names(head, role, ranks)
         return head.roles
-    _dates(head)
-    _require_no_hidden_playtime(head)
+    if "end" in head.roles and head.is_open("date"):
+        head.roles["date"] = head.roles.pop("end")
     return head.roles
 
 
@@ -97,69 +99,104 @@ def _from_mapping(head: Head, mapping: dict[str, str]) -> None:
 def _from_names(head: Head, role: str, ranks: tuple[str, ...]) -> None:
     if not head.is_open(role):
         return
-    for rank, spellings in enumerate(ranks):
-        candidates = [position for position in head.named(spellings) if _suits(head, role, rank, position)]
-        if candidates:
+    for spellings in ranks:
+        if candidates := [position for position in head.named(spellings) if _suits(head, role, position)]:
             head.roles[role] = _only_one(head, role, candidates)
             return
 
 
-def _suits(head: Head, role: str, rank: int, position: int) -> bool:
+def _suits(head: Head, role: str, position: int) -> bool:
+    """Whether a column that has a role's name holds that role's kind of value."""
+    name = names.key(head.header[position])
     cells = head.filled(position)
-    if role == "review" and rank > 0:
-        return mostly(content.is_verdict, cells)
-    if role == "app_id" and rank > 0 and mostly(content.is_word, cells):
-        return False  # Another store's ids, which `_vague_ids` takes as names.
-    return not cells or role not in _MUST_HOLD or mostly(_MUST_HOLD[role], cells)
+    is_date = not cells or mostly(content.is_date, cells)
+    match role:
+        case "review" if name in names.VAGUE_REVIEW_NAMES.split():
+            return mostly(content.is_verdict, cells)
+        case "app_id" if name in names.VAGUE_APP_ID_NAMES.split():
+            return not mostly(content.is_word, cells)  # `_vague_ids` takes another store's ids as titles.
+        case "date" if name in names.VAGUE_DATE_NAMES.split():
+            return is_date
+        case "date":
+            return is_date or mostly(content.is_day_number, cells)
+        case "time_of_day":
+            return "date" in head.roles and mostly(content.is_clock_time, cells)
+        case "end":
+            return mostly(content.is_clock_time, cells) if "time_of_day" in head.roles else is_date
+        case "last_played":
+            return not cells or mostly(lambda cell: cell == "0" or content.is_date(cell), cells)
+    return True
 
 
 def _only_one(head: Head, role: str, candidates: list[int]) -> int:
     """The first candidate, provided that the others say the same. Only a log is worth a question."""
     first, *others = candidates
-    is_log = role == "user_id" or "user_id" in head.roles or role in UNITS_PER_HOUR
-    for other in others:
-        pairs = set(zip(head.columns[first], head.columns[other], strict=True))
-        if role in UNITS_PER_HOUR:
-            agree = all(one == two for one, two in pairs)
-        else:
-            agree = len(pairs) == len(set(head.columns[first])) == len(set(head.columns[other]))
-        if is_log and not agree:
-            raise SteamrecError(
-                f"column {first + 1} ({head.header[first]!r}) and column {other + 1} "
-                f"({head.header[other]!r}) could both be {role}. Say which: "
-                f"STEAMREC_COLUMNS={role}={first + 1} or {role}={other + 1}"
-            )
+    if role == "user_id" or "user_id" in head.roles:
+        for other in others:
+            pairs = set(zip(head.columns[first], head.columns[other], strict=True))
+            if not len(pairs) == len(set(head.columns[first])) == len(set(head.columns[other])):
+                raise _which(head, {first: role, other: role})
     return first
 
 
+def _which(head: Head, roles: dict[int, str]) -> SteamrecError:
+    columns = " and ".join(f"column {position + 1} ({head.header[position]!r})" for position in roles)
+    answers = " or ".join(f"{role}={position + 1}" for position, role in roles.items())
+    role = next(iter(roles.values()))
+    what = "the playtime" if role in UNITS_PER_HOUR else role
+    return SteamrecError(f"{columns} could both be {what}. Say which: STEAMREC_COLUMNS={answers}")
+
+
 def _playtime(head: Head) -> None:
-    if head.has_playtime or head.declined & UNITS_PER_HOUR.keys():
+    if head.has_playtime or head.declines_playtime:
         return
     units = {position: names.playtime_unit(head.header[position]) for position in head.free}
-    for unit in UNITS_PER_HOUR:
-        if candidates := [position for position in units if units[position] == unit]:
-            head.roles[unit] = _only_one(head, unit, candidates)
-            return
-    if {"date", "end"} <= head.roles.keys():
+    with_unit = {position: unit for unit in UNITS_PER_HOUR for position in units if units[position] == unit}
+    without_unit = [position for position in units if units[position] == ""]
+    if "date" in head.roles:  # Then `hour` may be the time of day, and `value` without actions money.
+        vague = head.named("value") if "action" in head.roles else []
+    else:
+        vague = head.named(names.VAGUE_HOURS_NAMES)
+
+    if with_unit:
+        _take_playtime(head, with_unit)
+    elif {"date", "end"} <= head.roles.keys():
         return
-    if candidates := head.named(" ".join(names.VAGUE_HOURS_NAMES)):
-        head.roles["hours"] = candidates[0]
-    elif candidates := [position for position in units if units[position] == ""]:
-        position = _only_one(head, "hours", candidates)
-        head.roles[_unnamed_unit(head, position)] = position
+    elif vague:
+        head.roles["hours"] = vague[0]
+    elif without_unit:
+        _take_playtime(head, {position: _unnamed_unit(head, position) for position in without_unit})
     elif "play" in head.roles and not all(map(content.is_flag, head.filled(head.roles["play"]))):
         head.roles["hours"] = head.roles.pop("play")  # The log pivoted by action.
 
 
+def _take_playtime(head: Head, units: dict[int, str]) -> None:
+    """The first of these columns, provided that the others hold the same time in their own units."""
+    first, *others = units
+    for other in others:
+        for one, two in zip(head.columns[first], head.columns[other], strict=True):
+            if abs(_in_hours(one, units[first]) - _in_hours(two, units[other])) > _ROUNDING_HOURS:
+                raise _which(head, {first: units[first], other: units[other]})
+    head.roles[units[first]] = first
+
+
+def _in_hours(cell: str, unit: str) -> float:
+    try:
+        return float(cell.replace(",", ".")) / UNITS_PER_HOUR[unit]
+    except ValueError:
+        return 0.0
+
+
 def _unnamed_unit(head: Head, position: int) -> str:
-    """Steam counts whole minutes and shows tenths of hours, so a fraction gives a playtime's unit away."""
+    """Steam counts whole minutes and shows tenths of hours, so a fraction gives a total's unit away."""
     name = head.header[position]
     cells = head.filled(position)
     for exporter, unit in names.UNIT_OF_EXPORTER.items():
         if exporter in head.above.lower():
             return unit
-    is_as_steam_shows = "play" in names.key(name) and any(map(content.is_fraction, cells))
-    if not cells or is_as_steam_shows or mostly(content.is_clock_time, cells):
+    is_total = "play" in names.key(name) and not head.roles.keys() & {"date", "session"}
+    is_as_steam_shows = is_total and any(map(content.is_fraction, cells))
+    if not cells or is_as_steam_shows or mostly(content.is_duration, cells):
         return "hours"
     raise SteamrecError(
         f"the column {name!r} could hold hours, minutes or seconds. "
@@ -173,7 +210,7 @@ def _vague_ids(head: Head) -> None:
     if "user_id" in head.roles and not is_event and _holds_app_ids(head, head.roles["user_id"]):
         head.roles.setdefault("app_id", head.roles.pop("user_id"))
     if not head.roles.keys() & {"game", "app_id"}:
-        _from_names(head, "game", names.LOG_NAMES["app_id"])
+        _from_names(head, "game", (names.VAGUE_APP_ID_NAMES,))
 
     for position in head.named("id")[:1]:
         cells = head.filled(position)
@@ -205,32 +242,3 @@ def _from_content(head: Head) -> None:
     is_convincing = "action" in head.roles and any(map(content.is_fraction, head.columns[guess["hours"]]))
     if is_convincing or not any(map(content.is_word, head.header)):
         head.roles = guess
-
-
-def _dates(head: Head) -> None:
-    if "end" in head.roles and head.is_open("date"):
-        head.roles["date"] = head.roles.pop("end")
-    if "date" in head.roles and head.is_open("session"):
-        # A time of day beside the date tells the sessions of one day apart, as an id would.
-        for position in head.named(f"time {names.START_NAMES}")[:1]:
-            if mostly(content.is_clock_time, head.filled(position)):
-                head.roles["session"] = position
-
-
-def _require_no_hidden_playtime(head: Head) -> None:
-    """A log is read as one without hours only if none of its other columns looks like them."""
-    has_span = {"date", "end"} <= head.roles.keys()
-    has_game = bool(head.roles.keys() & {"game", "app_id"})
-    if head.has_playtime or has_span or head.declined & UNITS_PER_HOUR.keys() or not has_game:
-        return
-    for position in head.free:
-        name = names.key(head.header[position])
-        cells = head.filled(position)
-        is_amount = mostly(content.is_number, cells) or mostly(content.is_clock_time, cells)
-        is_suspect = re.search(names.MAY_BE_PLAYTIME, name) or any(map(content.is_fraction, cells))
-        if is_amount and is_suspect and not re.search(names.IS_NO_PLAYTIME, name):
-            column = head.header[position] or position + 1
-            raise SteamrecError(
-                f"has no known column of playtime, but {column!r} may be one. Set STEAMREC_COLUMNS to "
-                f"'hours={column}', 'minutes={column}' or 'seconds={column}', or else to 'hours={NO_COLUMN}'."
-            )

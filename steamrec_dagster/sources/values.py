@@ -18,7 +18,7 @@ ACTIONS = ["purchase", "play", "refund", "wishlist", "not_interested"]
 KEYWORDS = {
     **dict.fromkeys(["purchase", "purchased", "buy", "bought", "own", "owned"], "purchase"),
     **dict.fromkeys(["play", "played", "session", "play session"], "play"),
-    **dict.fromkeys(["refund", "refunded"], "refund"),
+    **dict.fromkeys(["refund", "refunded", "return", "returned", "chargeback"], "refund"),
     **dict.fromkeys(
         ["wishlist", "wishlisted", "wish list", "wish", "wishlist add", "add to wishlist"], "wishlist"
     ),
@@ -26,8 +26,16 @@ KEYWORDS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0", "recommended", "positive"], "true"),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0", "not recommended", "negative"], "false"),
 }
+ORDER_STATUSES = {"completed": "purchase", "paid": "purchase", "cancelled": "refund", "canceled": "refund"}
+"""These count only in a column that is known to hold actions: elsewhere a game may be `completed`."""
 NO_TITLE = ["", "#N/A", "<NA>", r"\N"]
 NO_VALUE = [*NO_TITLE, "nan", "NaN", "null", "NULL", "None", "N/A", "n/a"]  # A game may be called these.
+NOT_SET = ["false", "0.00", "nat", *(word.lower() for word in NO_VALUE)]
+DURATION = (
+    r"(\d{1,4} days?,? )?\d{1,6}:[0-5]\d:[0-5]\d(\.\d+)?"  # 01:30:00, or with days as pandas writes it
+    r"|PT(\d{1,6}[HMS])+"  # ISO 8601
+    r"|(\d{1,6} ?(h|min|m|s) ?)+"  # 1h 30m
+)
 CONTROL = r"[\x00-\x1f\x7f]"
 MAX_HOURS = 250_000  # Steam opened in September 2003; a constant keeps verdicts the same from day to day.
 UNREADABLE_ID = -1
@@ -112,6 +120,10 @@ def no_app_ids(rows: int) -> pd.Series:
 def keywords(texts: pd.Series) -> pd.Series:
     words = normalize_text(texts).str.normalize("NFKC").str.lower()
     return words.str.replace("[_-]", " ", regex=True).map(KEYWORDS).astype("str").fillna(words)
+
+
+def actions(texts: pd.Series) -> pd.Series:
+    return keywords(texts).replace(ORDER_STATUSES)
 
 
 def numbers(cells: pa.ChunkedArray, decimal: str) -> pd.Series:

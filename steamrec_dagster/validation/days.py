@@ -34,8 +34,8 @@ def days_complete(raw: RawEvents, clean: pd.DataFrame, options: ReadOptions) -> 
         name="days_complete",
         passed=not faulty,
         severity="ERROR" if torn else "WARN",
-        summary=f"{len(faulty):,} of the days from {raw.days[0].date} to {raw.days[-1].date} are not whole "
-        f"and single; none is expected.{''.join(named)}",
+        summary=f"Missing, cut or repeated days from {raw.days[0].date} to {raw.days[-1].date}: "
+        f"{len(faulty):,}; the limit is 0.{''.join(named)}",
         value=len(faulty),
         limit=0,
         cause="That day's export failed, was still being written, or ran twice. Repeated rows count once.",

@@ -74,7 +74,10 @@ ROW_RULES = DataFrameSchema(
         "date": Column(
             nullable=True,
             required=False,
-            checks=row_rule("the date is impossible", lambda dates: dates.isna() | is_possible(dates)),
+            checks=row_rule(
+                "the date is impossible or in an unknown form",
+                lambda dates: dates.isna() | is_possible(dates),
+            ),
         ),
     },
     [

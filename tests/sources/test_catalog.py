@@ -29,7 +29,9 @@ def game(write, catalog):
         ["Beat 'em up", "Indie"],
         {"Beat 'em up": 107, "Indie": 8},
         [{"id": "7", "description": "Beat 'em up"}, {"id": "5", "description": "Indie"}],
+        [{"tagid": 4, "tag": "Beat 'em up"}, {"tagid": 5, "tag": "Indie"}],
         "Beat 'em up, Indie",
+        "Beat 'em up: 12; Indie: 3",
         """{"Beat 'em up",Indie}""",
     ],
 )
@@ -46,6 +48,7 @@ def test_a_list_or_a_dictionary_of_tags_gives_their_names(tags, suffix, game):
         ({"price": "$9.99"}, 9.99),
         ({"price": 999, "positive": 5}, 9.99),
         ({"price": 999}, 999),
+        ({"price": 60, "positive": 5}, 60),
         ({"price_overview": {"currency": "USD", "initial": 999, "final": 499}}, 9.99),
         ({"price": "Free to Play"}, 0),
         ({"price": -1}, float("nan")),

@@ -68,10 +68,14 @@ def test_an_impossible_date_quarantines_its_row_and_a_missing_one_does_not(date,
     raw = read(
         write(
             "log.csv",
-            sessions("2024-03-01", "2024-03-02", "", "Posted July 15.", "2024-03-03", date).to_csv(),
+            sessions(
+                "2024-03-01", "2024-03-02", "0000-00-00", "", "Posted July 15.", "2024-03-03", date
+            ).to_csv(),
         )
     )
-    assert raw.rejected[["line", "reasons"]].to_numpy().tolist() == [[7, "the date is impossible"]]
+    assert raw.rejected[["line", "reasons"]].to_numpy().tolist() == [
+        [8, "the date is impossible or in an unknown form"]
+    ]
 
 
 @pytest.mark.parametrize(

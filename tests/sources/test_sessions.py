@@ -64,14 +64,16 @@ def test_sessions_are_not_taken_for_the_totals_that_the_store_remembers(write, r
     ("text", "hours"),
     [
         ("started_at,minutes\n2024-03-01T10:00Z,30\n2024-03-01T11:00+01:00,30\n2024-03-01T12:00Z,30", 1),
+        ("date,event_id,duration_minutes\n2024-03-01,a,30\n2024-03-01,b,30\n2024-03-01,b,30", 1),
         ("session_id,minutes\na,30\nb,30\na,60", 1.5),
-        ("date,time,minutes\n2024-03-01,10:00,30\n2024-03-01,12:00,30\n2024-03-01,12:00,30", 1),
+        ("date,time,session_minutes\n2024-03-01,10:00,30\n2024-03-01,12:00,30\n2024-03-01,12:00,30", 1),
     ],
 )
 def test_a_session_delivered_twice_counts_once(text, hours, write, read, pairs):
     header, *rows = text.split("\n")
     raw = read(write("log.csv", "\n".join([f"user,game,{header}", *(f"u,A,{row}" for row in rows)])))
     assert pairs(raw) == {PAIR: hours}
+    assert raw.notes[-1].endswith("counted once: 1.")
 
 
 def test_the_order_of_sessions_changes_nothing(write, read):

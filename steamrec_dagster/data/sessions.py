@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
+from steamrec_dagster.data.frames import recurs
+from steamrec_dagster.data.identity import pair_numbers
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.sources.layouts import HoursKind, Layout
 from steamrec_dagster.sources.names import UNITS_PER_HOUR
@@ -16,12 +17,13 @@ MIN_SESSION_FALLS = 0.2
 MAX_TOTAL_FALLS = 0.05
 MIN_RISES = 5  # Fewer sessions may each be longer than the last by chance.
 MIN_STEPS_AGAINST = 10  # It takes this many changes to doubt what the names or the store say.
+MAX_MEDIAN_SESSION_HOURS = 24
 
 # Real totals have a few plays with a second value: Kaggle's log has 15 in 70,000.
-MAX_REPEATED_SHARE = 0.005
+MAX_SECOND_VALUES_SHARE = 0.005
 # A log with a purchase for each play has that log's layout, and is given more room.
-MAX_REPEATED_SHARE_WITH_PURCHASES = 0.02
-MAX_REPEATED_WITH_PURCHASES = 12
+MAX_SECOND_VALUES_SHARE_WITH_PURCHASES = 0.02
+MAX_SECOND_VALUES_WITH_PURCHASES = 12
 
 CHOOSE_HOURS = "Set STEAMREC_HOURS=sessions to add them up, or STEAMREC_HOURS=totals to take the latest."
 _MEANING = {
@@ -82,23 +84,52 @@ def decide(
         raise SteamrecError(f"Some files name their hours as sessions, and others as totals. {CHOOSE_HOURS}")
     by_name = named.pop() if named else None
 
-    if by_name and (by_name in ("sessions", remembered)):
-        return Decision(by_name, "the columns' names say so")
     if expected := by_name or remembered:
         _require_agreement(expected, rows)
-        return Decision(expected, "the columns' names say so" if by_name else "they were in the last export")
-    return _from_values(rows)
+        decision = Decision(
+            expected, "the columns' names say so" if by_name else "they were in the last export"
+        )
+    else:
+        decision = _from_values(rows)
+    if decision.kind == "sessions":
+        _require_session_lengths(rows)
+    return decision
+
+
+def count_repeated_sessions(rows: pd.DataFrame) -> int:
+    """The plays that have the id, or without one the date and length, of an earlier play of their pair."""
+    plays = _plays(rows)
+    has_id = plays["session"] != 0
+    can_repeat = has_id | plays["date"].notna() if "date" in plays else has_id
+    identities = plays.assign(value=plays["value"].mask(has_id, 0))[can_repeat]
+    columns = [name for name in ("pair", "date", "session", "value") if name in plays]
+    return int(pd.util.hash_pandas_object(identities[columns], index=False).duplicated().sum())
 
 
 def _require_agreement(expected: HoursKind, rows: pd.DataFrame) -> None:
     if "date" not in rows:
         return
-    steps = _steps(_plays(rows))
-    evidence = steps.falls if expected == "totals" else steps.rises
-    if steps.kind not in (expected, None) and evidence >= MIN_STEPS_AGAINST:
+    plays = _plays(rows)
+    steps = _steps(plays[recurs(plays["pair"].to_numpy())])
+    if expected == "totals":
+        mostly_fall = steps.falls > max(steps.rises, 1)
+        is_contradicted = steps.falls >= MIN_STEPS_AGAINST or mostly_fall
+    else:
+        is_contradicted = steps.rises >= MIN_STEPS_AGAINST
+    if is_contradicted and steps.kind not in (expected, None):
         raise SteamrecError(
             f"The hours should be {expected}, but they look like {steps.kind}: from one date to the next "
             f"they rise {steps.rises:,} times and fall {steps.falls:,} times. {CHOOSE_HOURS}"
+        )
+
+
+def _require_session_lengths(rows: pd.DataFrame) -> None:
+    typical = rows["value"][rows["action"] == "play"].median()
+    if typical > MAX_MEDIAN_SESSION_HOURS:
+        raise SteamrecError(
+            f"The hours seem to be sessions, but half of them last over {typical:,.0f} hours. If the unit "
+            "was mistaken, set STEAMREC_COLUMNS=minutes=NAME or seconds=NAME. Otherwise say what they are. "
+            f"{CHOOSE_HOURS}"
         )
 
 
@@ -111,11 +142,11 @@ def _from_values(rows: pd.DataFrame) -> Decision:
 
     has_purchases = not is_dated and bool((rows["action"] == "purchase").sum() >= pairs)
     if has_purchases:
-        tolerated = max(MAX_REPEATED_WITH_PURCHASES, MAX_REPEATED_SHARE_WITH_PURCHASES * pairs)
+        tolerated = max(MAX_SECOND_VALUES_WITH_PURCHASES, MAX_SECOND_VALUES_SHARE_WITH_PURCHASES * pairs)
     else:
-        tolerated = max(0 if is_dated else 1, MAX_REPEATED_SHARE * pairs)
+        tolerated = max(0 if is_dated else 1, MAX_SECOND_VALUES_SHARE * pairs)
     if several <= tolerated:
-        reason = f"{several:,} of {pairs:,} plays have a second value"
+        reason = f"{'hardly any' if several else 'no'} user has two values for one game"
         return Decision("totals", reason, is_certain=has_purchases)
 
     steps = _steps(repeated) if is_dated else Steps(0, 0, 0)
@@ -135,22 +166,6 @@ def _count_pairs_with_several_plays(plays: pd.DataFrame) -> int:
         return int(distinct["pair"][distinct.duplicated("pair")].nunique())
     distinct = plays.drop_duplicates(["pair", "file", "value"])
     return int(distinct["pair"][distinct.duplicated(["pair", "file"])].nunique())
-
-
-def pair_numbers(rows: pd.DataFrame) -> np.ndarray:
-    """A number that the rows of one user and one game share."""
-    games = rows["game"].cat.codes.to_numpy(np.int32) + 1
-    if "app_id" in rows:
-        app_numbers = pd.factorize(rows["app_id"])[0]
-        games = np.where(app_numbers >= 0, app_numbers + len(rows["game"].cat.categories) + 1, games)
-    return np.asarray(rows["user_id"].cat.codes.to_numpy(np.int64) * (int(games.max(initial=0)) + 1) + games)
-
-
-def recurs(numbers: np.ndarray) -> np.ndarray:
-    """`duplicated(keep=False)` by sorting, which takes a fraction of the time and memory of hashing."""
-    ordered = np.sort(numbers)
-    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
-    return pd.Series(numbers, copy=False).isin(repeated).to_numpy()
 
 
 def _plays(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,8 +1,9 @@
 """Every setting, defined once. `top_k` is read from `STEAMREC_TOP_K`, and so on."""
 
+import logging
 import os
-import warnings
 from difflib import get_close_matches
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -149,7 +150,12 @@ def _check_variable_names() -> None:
             continue
         if close := get_close_matches(name, known, n=1, cutoff=TYPO_SIMILARITY):
             raise SteamrecError(f"{name} is not a setting. Did you mean {close[0]}?")
-        warnings.warn(f"{name} is not a setting, and is ignored. See `steamrec settings`.", stacklevel=1)
+        _warn_once(f"{name} is not a setting, and is ignored. See `steamrec settings`.")
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger(__name__).warning(message)
 
 
 def reveal(secret: SecretStr | None) -> str | None:

@@ -42,6 +42,10 @@ class SensorMemory:
     started_at: datetime | None = None
     """When the sensor last started a run on content that it did not know."""
 
+    def needs_a_read(self, listing: str) -> bool:
+        """Not for files that are as they were, nor just after a run was started to read them."""
+        return not _is_recent(self.started_at) and (not listing or listing != self.listing)
+
 
 def schedule_tick(store: Store, settings: Settings) -> Skip | Start:
     """Goes by content, since a file may change and keep its time."""
@@ -66,7 +70,7 @@ def sensor_tick(store: Store, settings: Settings, memory: SensorMemory) -> Skip 
     state = store.state()
     if listing and listing == state.listing and state.fingerprint:
         memory.fingerprint = state.fingerprint
-    elif not _is_recent(memory.started_at) and (not listing or listing != memory.listing):
+    elif memory.needs_a_read(listing):
         memory.fingerprint = _quick_fingerprint(store, settings)
     memory.listing = listing
 

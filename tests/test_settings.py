@@ -20,10 +20,10 @@ def test_a_mistyped_name_in_the_env_file_is_refused_too():
         load_settings()
 
 
-def test_a_variable_that_is_like_no_setting_only_warns():
+def test_a_variable_that_is_like_no_setting_only_warns(caplog):
     os.environ["STEAMREC_SERVICE_HOST"] = "set by Kubernetes"
-    with pytest.warns(UserWarning, match="STEAMREC_SERVICE_HOST is not a setting"):
-        load_settings()
+    load_settings()
+    assert "STEAMREC_SERVICE_HOST is not a setting" in caplog.text
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from steamrec_dagster.alerts.outbox import Alert, Kind, Outbox
 from steamrec_dagster.alerts.text import escape
+from steamrec_dagster.report.privacy import short_name
 from steamrec_dagster.store import versions
 from steamrec_dagster.store.root import Store
 from steamrec_dagster.store.runs import RunRecord
@@ -50,6 +51,8 @@ def queue_run_alert(outbox: Outbox, run: RunRecord, live: str) -> None:
     paragraphs += [text.partition(";")[0] for text in new[DETAILED_PROBLEMS:]]
     if resolved:
         paragraphs.append(f"Over now: {', '.join(key.replace('/', ' ') for key in resolved)}.")
+    if run.origin and not run.origin.synthetic:
+        paragraphs.append(f"The log: {short_name(run.origin.source)}.")
     label = " (synthetic sample)" if run.origin and run.origin.synthetic else ""
     if run.outcome in ("blocked", "crashed"):
         queue_alert(outbox, "failure", f"run {run.outcome}{label}", paragraphs, live)

@@ -34,11 +34,16 @@ def recover(store: Store, settings: Settings, own_run_id: str | None = None) -> 
 
     The caller holds the lock, so a run that is still open was killed.
     """
+    was_live = store.state().live
     if notes := repair.repair(store):
         outbox = read_outbox(store)
         queue_alert(outbox, "warning", "store repaired", notes, what_is_live(store))
         save_outbox(store, outbox)
         _send_due(store, outbox, settings)
+        if store.state().live != was_live:
+            from steamrec_dagster.report.page import refresh_reports  # Slow to import.
+
+            refresh_reports(store)
 
     killed = _open_run(store)
     if killed is None or killed.id == own_run_id:

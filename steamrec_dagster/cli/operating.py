@@ -11,7 +11,7 @@ from steamrec_dagster.cli import screen
 from steamrec_dagster.errors import SteamrecError
 from steamrec_dagster.settings import Settings, load_settings
 from steamrec_dagster.sources.locations import public_url
-from steamrec_dagster.store import files, publishing, repair, runs, versions, weights
+from steamrec_dagster.store import erased, files, publishing, repair, runs, versions, weights
 from steamrec_dagster.store.acceptance import accept
 from steamrec_dagster.store.root import Store, open_store
 
@@ -51,8 +51,19 @@ def roll_back() -> None:
 def accept_log(note: str) -> None:
     store = open_store(load_settings())
     with store.locked(waiting=_say_waiting):
-        checks = accept(store, note)
-    screen.say(f"Accepted. For this change, {', '.join(checks)} will warn and not block.", "bold green")
+        source = store.state().source
+        checks, origin = accept(store, note)
+    names = ", ".join(checks)
+    screen.say(
+        f"Accepted. For this change to {origin.source}, {names} will warn and not block.", "bold green"
+    )
+    if store.state().source != origin.source:
+        screen.say(
+            f"To publish it, name it to `steamrec run`. The schedule reads {source}, which is blocked too."
+        )
+        return
+    if source != origin.source:
+        screen.say(f"The store now follows that source, in place of {source}.", "yellow")
     screen.say("Use `steamrec run` to publish it now, or leave it to the schedule.")
 
 
@@ -67,6 +78,7 @@ def erase_users(users: list[str]) -> None:
     if not (store.root / "format.json").exists():
         raise SteamrecError(f"There is no store at {store}. Set STEAMREC_STORE.")
     with store.locked(waiting=_say_waiting):
+        erased.create_if_missing(store)
         recover(store, settings)
         found = erase(store, users)
         _refresh_reports(store)

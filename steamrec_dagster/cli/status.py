@@ -102,7 +102,9 @@ def _as_rows(store: Store, live: Version | None, earlier: list[str]) -> list[Row
     if live:
         rows.append(("Live", f"{live.name}, published {_when(live.published_at)}"))
         rows += describe(live)
-    elif not damage:
+    elif damage:
+        rows.append(("Live", "Not known."))
+    else:
         rows.append(("Live", "Nothing yet." if last else "Nothing yet. Use `steamrec run`."))
     if earlier:
         rows.append(("Earlier", ", ".join(earlier)))
@@ -112,7 +114,12 @@ def _as_rows(store: Store, live: Version | None, earlier: list[str]) -> list[Row
     rows += loose_ends(store)
     if last:
         rows += _earlier_failures(store, last)
-        rows.append(("Last run", f"{_when(last.started_at)}: {last.verdict}"))
+        source = store.state().source
+        of_another = last.origin and source and last.origin.source != source
+        if of_another and (own := runs.latest_of(store, source)) and own.refused:
+            rows.append(("Own source", f"{_when(own.started_at)}, {source}: {own.verdict}"))
+        which = f", {last.origin.source}" if last.origin and of_another else ""
+        rows.append(("Last run", f"{_when(last.started_at)}{which}: {last.verdict}"))
         rows += [("Error", f"{asset}: {error}") for asset, error in last.errors.items()]
         for asset, finding in last.failed:
             rows.append(

@@ -55,7 +55,11 @@ def forget_killed_run(run_id: str | None, instance: dg.DagsterInstance) -> None:
 
 
 def _asset_keys(instance: dg.DagsterInstance, store: Store) -> tuple[set[dg.AssetKey], set[dg.AssetKey]]:
-    """The assets whose last materialization names a path in this store, and all others."""
+    """The assets whose last materialization names a path in this store, and all others.
+
+    A history that lies within the store is wholly its own, even if the store has been moved since.
+    """
+    within_store = _home() == Path(store.root.path, "dagster")
     own = set()
     others = set()
     for record in instance.get_asset_records():
@@ -63,7 +67,7 @@ def _asset_keys(instance: dg.DagsterInstance, store: Store) -> tuple[set[dg.Asse
         if event and event.asset_materialization:
             shown = event.asset_materialization.metadata.values()
             paths = [str(each.path) for each in shown if isinstance(each, dg.PathMetadataValue)]
-            if any(path.startswith(f"{store}/") for path in paths):
+            if within_store or any(path.startswith(f"{store}/") for path in paths):
                 own.add(record.asset_entry.asset_key)
             else:
                 others.add(record.asset_entry.asset_key)

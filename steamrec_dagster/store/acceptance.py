@@ -47,8 +47,8 @@ def is_accepted(store: Store, origin: Origin) -> bool:
     return origin.fingerprint in state.accepted
 
 
-def accept(store: Store, note: str) -> list[str]:
-    """Accept what blocked the last log that was checked. Returns the checks that will now only warn."""
+def accept(store: Store, note: str) -> tuple[list[str], Origin]:
+    """Accept what blocked the last log that was checked. Returns those checks, and the log."""
     from steamrec_dagster.validation.acceptance import to_accept  # Imports every check.
 
     run = next((each for each in runs.recent(store) if each.findings.keys() - {"raw_events"}), None)
@@ -59,7 +59,10 @@ def accept(store: Store, note: str) -> list[str]:
     checks = [finding.name for finding in accepted]
     names = ", ".join(checks)
     decision = Decision("accept", now(), names, f"Accepted despite {names}. {note}".strip())
-    store.save_state(
-        versions.current_state(store).after_accept(run.origin, accepted).after_decision(decision)
-    )
-    return checks
+    state = versions.current_state(store).after_accept(accepted).after_decision(decision)
+    # Its source becomes the store's own, so that the next run publishes it, unless that would hide a block.
+    own = runs.latest_of(store, state.source)
+    if own is None or own.id == run.id or not own.refused:
+        state = state.following(run.origin)
+    store.save_state(state)
+    return checks, run.origin

@@ -54,12 +54,20 @@ class Erased:
 
 
 def read(store: Store) -> Erased:
+    path = store.root / "erased.json"
+    advice = "Restore it from a backup, or else remove it and run `steamrec erase` again with every user."
     try:
-        return files.read_record(store.root / "erased.json", Erased) or Erased()
+        found = files.read_record(path, Erased)
     except files.Damaged as error:
-        raise files.Damaged(
-            f"{error} Restore it from a backup, or delete it and run `steamrec erase` again for each user."
-        ) from None
+        raise files.Damaged(f"{error} {advice}") from None
+    if found is None and any(decision.kind == "erase" for decision in store.state().decisions):
+        raise files.Damaged(f"{path.path} is missing. {advice}")
+    return found or Erased()
+
+
+def create_if_missing(store: Store) -> None:
+    if not (store.root / "erased.json").exists():
+        save(store, Erased())
 
 
 def save(store: Store, erased: Erased) -> None:

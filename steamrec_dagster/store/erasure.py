@@ -6,7 +6,6 @@ erasure that was killed. Readers meanwhile find every file whole.
 
 import io
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 import pandas as pd
@@ -17,11 +16,33 @@ from steamrec_dagster.store import anchor, erased, files, lists, publishing, run
 from steamrec_dagster.store.erased import PLACEHOLDER, without_users
 from steamrec_dagster.store.files import Damaged
 from steamrec_dagster.store.root import Store, now
-from steamrec_dagster.store.state import Decision, Result
+from steamrec_dagster.store.state import Decision
 from steamrec_dagster.store.versions import GAMES, INTERACTIONS, LISTS, USER_ORDER, WEIGHTS, Version
 from steamrec_dagster.validation.finding import Finding
 
-Redact = Callable[[str], str]
+SHORTEST_DISTINCTIVE_ID = 6
+
+
+class Mentions:
+    """Finds some users' ids in text."""
+
+    def __init__(self, users: list[str]) -> None:
+        ids = sorted(users, key=len, reverse=True)
+        short = [user for user in ids if len(user) < SHORTEST_DISTINCTIVE_ID]
+        self._anywhere = _whole_words([re.escape(user) for user in ids])
+        # In prose, 20 is a figure unless it follows the word "user".
+        self._in_prose = _whole_words(
+            [f"(?<=[Uu]ser ){re.escape(user)}" if user in short else re.escape(user) for user in ids]
+        )
+
+    def in_example(self, text: str) -> bool:
+        return bool(self._anywhere.search(text))
+
+    def in_prose(self, text: str) -> bool:
+        return bool(self._in_prose.search(text))
+
+    def redact(self, prose: str) -> str:
+        return self._in_prose.sub(PLACEHOLDER, prose)
 
 
 def erase(store: Store, users: list[str]) -> set[str]:
@@ -35,33 +56,29 @@ def finish(store: Store) -> set[str]:
 
     record = erased.read(store)
     users = record.unfinished
-    redact = _redactor(users)
+    mentions = Mentions(users)
     for cache in ("assets", "parsed"):
         files.remove(store.root / cache)
-    found = _erase_from_versions(store, users, redact)
+    found = _erase_from_versions(store, users, mentions)
     _erase_from_anchor(store, users)
-    _erase_from_runs(store, redact)
-    redact_outbox(store, redact)
+    _erase_from_runs(store, mentions)
+    redact_outbox(store, mentions.redact)
 
     state = versions.current_state(store)
-    decisions = [replace(each, note=redact(each.note)) for each in state.decisions]
+    decisions = [replace(each, note=mentions.redact(each.note)) for each in state.decisions]
     decision = Decision("erase", now(), "", f"Users erased: {len(users):,}.")
-    # The baseline has changed, so a log that was blocked may now pass.
-    results: dict[str, Result] = {
-        key: result for key, result in state.results.items() if result == "published"
-    }
-    store.save_state(replace(state, decisions=decisions, results=results).after_decision(decision))
+    store.save_state(replace(state, decisions=decisions).after_erase().after_decision(decision))
     erased.save(store, replace(record, unfinished=[]))
     return found
 
 
-def _erase_from_versions(store: Store, users: list[str], redact: Redact) -> set[str]:
+def _erase_from_versions(store: Store, users: list[str], mentions: Mentions) -> set[str]:
     found: set[str] = set()
     cleaned = set()
     live = versions.live_name(store)
     for version in versions.kept(store):
         try:
-            found |= _erase_from_version(store, version, users, redact, is_live=version.name == live)
+            found |= _erase_from_version(store, version, users, mentions, is_live=version.name == live)
         except Damaged:
             if version.name == live:
                 raise
@@ -73,9 +90,9 @@ def _erase_from_versions(store: Store, users: list[str], redact: Redact) -> set[
 
 
 def _erase_from_version(
-    store: Store, version: Version, users: list[str], redact: Redact, *, is_live: bool
+    store: Store, version: Version, users: list[str], mentions: Mentions, *, is_live: bool
 ) -> set[str]:
-    version = replace(version, findings=_redact_findings(version.findings, redact))
+    version = replace(version, findings=_redact_findings(version.findings, mentions))
     interactions = versions.read_interactions(store, version)
     found = set(users) & set(interactions["user_id"].cat.categories)
     if not found and not version.superseded:
@@ -135,36 +152,30 @@ def _erase_from_anchor(store: Store, users: list[str]) -> None:
     anchor.save(store, anchor.Anchor(found.number, interactions, _recount(found.games, interactions)))
 
 
-def _erase_from_runs(store: Store, redact: Redact) -> None:
+def _erase_from_runs(store: Store, mentions: Mentions) -> None:
     for path in runs.damaged(store):
         files.remove(path.parent)
     for run in list(runs.recent(store)):
-        run.findings = _redact_findings(run.findings, redact)
-        run.errors = {asset: redact(error) for asset, error in run.errors.items()}
+        run.findings = _redact_findings(run.findings, mentions)
+        run.errors = {asset: mentions.redact(error) for asset, error in run.errors.items()}
         runs.save(store, run)
         report = runs.report_of(store, run)
-        if report.exists() and _names_anyone(files.read(report).decode(), redact):
+        if report.exists() and mentions.in_prose(files.read(report).decode()):
             files.remove(report)
 
 
-def _redact_findings(findings: dict[str, list[Finding]], redact: Redact) -> dict[str, list[Finding]]:
+def _redact_findings(findings: dict[str, list[Finding]], mentions: Mentions) -> dict[str, list[Finding]]:
     def redacted(finding: Finding) -> Finding:
         return replace(
             finding,
-            examples=[each for each in finding.examples if not _names_anyone(each, redact)],
-            user_examples=[each for each in finding.user_examples if not _names_anyone(each, redact)],
-            summary=redact(finding.summary),
-            cause=redact(finding.cause),
+            examples=[each for each in finding.examples if not mentions.in_prose(each)],
+            user_examples=[each for each in finding.user_examples if not mentions.in_example(each)],
+            summary=mentions.redact(finding.summary),
+            cause=mentions.redact(finding.cause),
         )
 
     return {asset: [redacted(finding) for finding in found] for asset, found in findings.items()}
 
 
-def _names_anyone(text: str, redact: Redact) -> bool:
-    return redact(text) != text
-
-
-def _redactor(users: list[str]) -> Redact:
-    longest_first = sorted(users, key=len, reverse=True)
-    any_id = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
-    return lambda text: any_id.sub(PLACEHOLDER, text)
+def _whole_words(patterns: list[str]) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)")

@@ -84,6 +84,7 @@ def publish(
     _prune(store, settings.keep_versions)  # What killed runs left behind may be what fills the disk.
     if contents.user_order is not None:
         tables[USER_ORDER] = parquet.to_parquet(contents.user_order)
+    store.save_state(state)  # So that live lists without a state are always a sign of damage.
     lists_file = lists.to_parquet(contents.lists, version.name, synthetic=origin.synthetic)
     version = _write(store, version, {LISTS: lists_file, **tables, WEIGHTS: weights.to_safetensors(model)})
     commit(store, lists_file)

@@ -16,6 +16,10 @@ _verified_etags: dict[str, tuple[str, tuple[str | None, ...]]] = {}
 def find_damage(store: Store) -> list[str]:
     """What is wrong with the live lists and with the records. This needs no lock."""
     found = [problem for problem in (_state_problem(store), _live_problem(store)) if problem]
+    try:
+        erased.read(store)
+    except Damaged as error:
+        found.append(str(error))
     with suppress(Damaged):
         sound = {version.name for version in versions.kept(store)}
         older = versions.history_names(store)[1:]
@@ -58,7 +62,7 @@ def _repair_live_version(store: Store) -> list[str]:
         restored, _ = publishing.newest_sound_version(store)
         if restored is None:
             raise
-    publishing.restore(store, restored, store.state().after_rollback(restored.name, []))
+    publishing.restore(store, restored, store.state().after_fallback(restored.name))
     return [f"Version {left} is damaged, so version {restored.name} is live until the next run publishes."]
 
 
@@ -94,6 +98,8 @@ def _repair_files(store: Store, version: Version) -> list[str]:
 def _state_problem(store: Store) -> str | None:
     try:
         store.read_state()
+        if versions.live_lists(store).exists() and not (store.root / "state.json").exists():
+            return f"{store}/state.json is missing."
     except Damaged as error:
         return str(error)
     return None

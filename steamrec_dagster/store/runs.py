@@ -113,6 +113,12 @@ def latest(store: Store) -> RunRecord | None:
     return next(recent(store), None)
 
 
+def latest_of(store: Store, source: str | None) -> RunRecord | None:
+    """The last run that read this source."""
+    read_it = (run for run in recent(store) if run.origin and run.origin.source == source)
+    return next((run for run in read_it if "raw_events" in run.made), None)
+
+
 def find(store: Store, id: str) -> RunRecord | None:
     folder = next((each for each in _folders(store) if each.name.endswith(id[:ID_LENGTH])), None)
     return _read(folder) if folder else None

@@ -97,11 +97,10 @@ class State:
             rolled_back=[],
         )
 
-    def after_accept(self, origin: Origin, findings: list[Finding]) -> Self:
-        """The accepted log's source becomes the store's own, so that the next run publishes it."""
+    def after_accept(self, findings: list[Finding]) -> Self:
         names = {finding.name for finding in findings}
         others = [each for each in self.accepted_findings if each.name not in names]
-        return replace(self.following(origin).without_results(), accepted_findings=[*others, *findings])
+        return replace(self.without_results(), accepted_findings=[*others, *findings])
 
     def after_rollback(self, restored: str | None, left: list[RolledBack]) -> Self:
         """The baseline changes, so a log that was blocked may now pass."""
@@ -112,6 +111,14 @@ class State:
             accepted=[],
             rolled_back=[*self.rolled_back, *left],
         )
+
+    def after_fallback(self, restored: str) -> Self:
+        """The live version was damaged. Nobody objected to its log, so that may be published again."""
+        return replace(self.without_results(), live=restored)
+
+    def after_erase(self) -> Self:
+        """The baseline changes, so a log that was blocked may now pass."""
+        return self.without_results() if "blocked" in self.results.values() else self
 
     def after_decision(self, decision: Decision) -> Self:
         return replace(self, decisions=[*self.decisions, decision])

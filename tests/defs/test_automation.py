@@ -377,3 +377,17 @@ def test_only_the_stores_own_unreadable_source_mutes_the_stale_alert(daemon, liv
     live.save_state(replace(live.state(), changed_at=now() - timedelta(hours=73)))
     daemon.watchdog()
     assert webhook.titles == ["run blocked", *alerts]
+
+
+def test_accepting_another_file_does_not_hide_a_block_of_the_stores_own(live, log, capsys):
+    own = str(write_log(cut_short(log), Path("log.csv").absolute()))
+    live.save_state(replace(live.state(), source=own))
+    assert not materialize(select=GATE).success
+    assert not materialize(write_log(log[len(log) // 2 :], Path("other.csv")), GATE).success
+    capsys.readouterr()
+    show_status(as_json=False)
+    accept_log("")
+    assert re.search(
+        r"(?s)Own source.*log\.csv.*Last run.*other\.csv.*Accepted.*other\.csv", capsys.readouterr().out
+    )
+    assert live.state().source == own

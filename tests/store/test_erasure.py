@@ -44,6 +44,9 @@ def test_nothing_in_the_store_or_in_dagsters_history_names_an_erased_user(log, l
     assert all(files_naming(user, home) for user in users)
 
     others = live_lists(published).query("user_id not in @users").reset_index(drop=True)
+    published = published.rename(published.with_name("moved"))
+    live = Store(published)
+    os.environ.update(variables(store=published), DAGSTER_HOME="")
     erase_users(users)
     assert [files_naming(user, published) for user in users] == [[], []]
     pd.testing.assert_frame_equal(live_lists(published), others)
@@ -115,3 +118,21 @@ def test_a_mistyped_store_is_an_error(store):
     with pytest.raises(SteamrecError, match="no store"):
         erase_users(["1"])
     assert not store.exists()
+
+
+def test_a_short_id_leaves_figures_and_reports_alone(live):
+    before = versions.live(live).findings
+    erase_users(["20"])
+    assert [each.summary for each in versions.live(live).all_findings] == [
+        each.summary for found in before.values() for each in found
+    ]
+    assert runs.latest_report(live)
+
+
+def test_losing_the_list_of_erased_users_stops_runs_until_they_are_erased_again(live):
+    erase_users(["1"])
+    (live.root / "erased.json").unlink()
+    assert "erased.json is missing" in repair.find_damage(live)[0]
+    assert not materialize(select=["raw_events"]).success
+    erase_users(["1"])
+    assert materialize(select=["raw_events"]).success

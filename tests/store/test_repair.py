@@ -85,10 +85,11 @@ def test_a_damaged_run_record_is_passed_over(live, status):
     assert materialize(select=["user_index"]).success
 
 
-def test_a_damaged_state_is_rebuilt_from_the_live_version(live, webhook, status):
+@pytest.mark.parametrize("damage", [os.unlink, lambda path: path.write_text("{")])
+def test_a_damaged_state_is_rebuilt_from_the_live_version(live, webhook, status, damage):
     source = live.state().source
-    (live.root / "state.json").write_text("{")
-    assert "state.json is damaged" in status()["damage"][0]
+    damage(live.root / "state.json")
+    assert "state.json is " in status()["damage"][0]
     tick(live)
     assert live.state().source == source
     assert webhook.titles == ["store repaired"]
@@ -101,6 +102,7 @@ def test_a_live_version_beyond_repair_gives_way_to_the_one_before(live, republis
     tick(live)
     assert versions.live(live) == first
     assert webhook.titles == ["store repaired"]
+    assert f"Live: version {first.name}" in runs.latest_report(live).read_text()
 
 
 def test_with_no_sound_version_left_one_alert_goes_out(live, webhook):

@@ -69,7 +69,8 @@ class Run:
         self.record.origin = origin
         self.record.cache_key = cache_key(raw.fingerprint, self.settings)
         if not origin.synthetic and not self.one_off:
-            source.record_read(self.store, origin, listing and source.listing_key(listing, self.settings))
+            listing_key = source.listing_key(listing, self.settings) if listing else None
+            source.record_read(self.store, origin, listing_key)
         state = self.store.state()
         changed_at = state.changed_at if state.fingerprint == raw.fingerprint else None
         if self.automatic:  # The tick may have had no time to find this out.

@@ -27,8 +27,8 @@ MAX_SECOND_VALUES_WITH_PURCHASES = 12
 
 CHOOSE_HOURS = "Set STEAMREC_HOURS=sessions to add them up, or STEAMREC_HOURS=totals to take the latest."
 _MEANING = {
-    "totals": "Hours are lifetime totals, of which the latest or else the largest counts",
-    "sessions": "Hours are sessions, which add up",
+    "totals": "Hours are read as lifetime totals",
+    "sessions": "Hours are read as sessions and added up",
     "unknown": "Hours are unknown",
 }
 
@@ -42,7 +42,7 @@ class Decision:
 
     @property
     def note(self) -> str:
-        return f"{_MEANING[self.kind]}: {self.reason}."
+        return f"{_MEANING[self.kind]}, {self.reason}."
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ def decide(
                 "The log has no column of playtime, and the last export had one. If it was renamed, set "
                 "STEAMREC_COLUMNS=hours=NAME. If it is meant to be gone, set STEAMREC_COLUMNS=hours=none."
             )
-        return Decision("unknown", "the log has no column of playtime")
+        return Decision("unknown", "since the log has no column of playtime")
     if options.hours != "auto":
-        return Decision(options.hours, "STEAMREC_HOURS says so")
+        return Decision(options.hours, "as STEAMREC_HOURS says")
     named = {layout.hours_kind for layout in layouts} - {None}
     if len(named) > 1:
         raise SteamrecError(f"Some files name their hours as sessions, and others as totals. {CHOOSE_HOURS}")
@@ -86,9 +86,7 @@ def decide(
 
     if expected := by_name or remembered:
         _require_agreement(expected, rows)
-        decision = Decision(
-            expected, "the columns' names say so" if by_name else "they were in the last export"
-        )
+        decision = Decision(expected, "as the columns' names say" if by_name else "as in the last export")
     else:
         decision = _from_values(rows)
     if decision.kind == "sessions":
@@ -146,12 +144,12 @@ def _from_values(rows: pd.DataFrame) -> Decision:
     else:
         tolerated = max(0 if is_dated else 1, MAX_SECOND_VALUES_SHARE * pairs)
     if several <= tolerated:
-        reason = f"{'hardly any' if several else 'no'} user has two values for one game"
+        reason = f"since {'hardly any' if several else 'no'} user has two values for one game"
         return Decision("totals", reason, is_certain=has_purchases)
 
     steps = _steps(repeated) if is_dated else Steps(0, 0, 0)
     if steps.kind:
-        reason = f"from one date to the next they rise {steps.rises:,} times and fall {steps.falls:,} times"
+        reason = f"since from date to date they rise {steps.rises:,} times and fall {steps.falls:,} times"
         return Decision(steps.kind, reason)
     raise SteamrecError(
         f"{several:,} of {pairs:,} pairs of user and game have several plays, and nothing tells whether "

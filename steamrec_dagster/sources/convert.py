@@ -104,7 +104,8 @@ def _span(cells: pa.Table, start: pd.Series, options: ReadOptions) -> tuple[pd.S
     """The hours from a start to an end, and whether the end is missing."""
     if "time_of_day" in cells.column_names:
         end = dates.times_of_day(cells["end"])
-        length = (end - dates.times_of_day(cells["time_of_day"])) % DAY  # It may pass midnight.
+        length = end - dates.times_of_day(cells["time_of_day"])
+        length = length.mask(length.dt.total_seconds() < 0, length + DAY)  # It passed midnight.
     else:
         end = dates.timestamps(cells["end"], options.date_order)
         length = end.where(dates.is_possible(end)) - start

@@ -15,6 +15,8 @@ def choose(evaluation: Evaluation, settings: PipelineConfig) -> tuple[str, str]:
     stays = f"The live config stays ({evaluation.specs[INCUMBENT].family})"
     if not evaluation.is_contest:
         return INCUMBENT, f"{stays}: the log has changed too little to tune and compare every family again."
+    if evaluation.specs[challenger] == evaluation.specs[INCUMBENT]:
+        return INCUMBENT, f"{stays}: tuning found it again."
     if _is_varied(evaluation, challenger, settings) and not _is_varied(evaluation, INCUMBENT, settings):
         return challenger, why
     difference = PairedDifference.of(scores[challenger], scores[INCUMBENT])

@@ -8,6 +8,7 @@ from steamrec_dagster.evaluation.metrics import ndcg
 from steamrec_dagster.evaluation.tuning import tune
 from steamrec_dagster.evaluation.variety import Variety
 from steamrec_dagster.models.ease import Ease, EaseConfig
+from steamrec_dagster.models.state import ModelSpec
 from steamrec_dagster.settings import PipelineConfig
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 400)
@@ -16,7 +17,7 @@ BASE = np.full(400, 0.3)
 
 def winner(impersonal=(), cutoff=None, **validation):
     varieties = {name: Variety(0.5, 0.0 if name in impersonal else 0.5) for name in validation}
-    specs = dict.fromkeys(validation, Ease().spec)
+    specs = {name: ModelSpec(name, {}) for name in validation}
     return choose(Evaluation(pd.DataFrame(), specs, validation, {}, varieties, "", cutoff), PipelineConfig())[
         0
     ]

@@ -62,7 +62,11 @@ def run_check(check: CheckFunction, inputs: Mapping[str, Any]) -> Finding:
     """Calls a check with the inputs that it names. An input that does not exist is None."""
     name = check.__name__
     parameters = inspect.signature(check).parameters.values()
-    if any(inputs[each.name] is None and each.default is each.empty for each in parameters):
+    if missing := [
+        each.name for each in parameters if inputs[each.name] is None and each.default is each.empty
+    ]:
+        if missing == ["anchor"]:
+            return skipped(name, "There is no published log older than the baseline to compare with.")
         return skipped(name, "There is no earlier log to compare with.")
     try:
         finding = check(**{each.name: _own_copy(inputs[each.name]) for each in parameters})

@@ -13,7 +13,7 @@ _GENERAL = (
     "plays_match_purchases",
     "varied_accounts",
     "no_filler_hours",
-    "users_kept",
+    *_LOSSES,
 )
 
 SYMPTOMS: dict[str, tuple[str, ...]] = {

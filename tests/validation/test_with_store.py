@@ -21,7 +21,7 @@ def failures(log):
 def test_an_accepted_truncation_passes_the_next_night_and_nothing_else_does(published, log):
     users = log["user_id"].unique()
     truncated = log[log["user_id"].isin(users[:100])]
-    assert "neighbours in the earlier file" in failures(truncated.sort_values("game"))["users_kept"].cause
+    assert "next to each other" in failures(truncated.sort_values("game"))["users_kept"].cause
 
     assert not materialize(write_log(truncated, Path("log.csv")), CHECKING).success
     assert materialize(select=["raw_events"]).success

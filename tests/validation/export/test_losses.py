@@ -29,7 +29,7 @@ def test_scattered_users_may_leave_up_to_a_limit(grid, share, expected, rng):
 @pytest.mark.parametrize(
     ("gone", "pattern"),
     [
-        (lambda users: users[-10:], "neighbours in the earlier file"),
+        (lambda users: users[-10:], "next to each other"),
         (lambda users: np.sort(users)[300:310], "neighbouring ids"),
         (lambda users: users[users % 53 == 7], "remainder of the id over 53"),
     ],
@@ -178,4 +178,4 @@ def test_users_who_went_with_their_only_game_are_not_taken_for_a_truncation(real
 def test_a_few_large_accounts_at_the_end_of_the_file_are_a_truncation(grid):
     log = add(grid, np.repeat([1, 50_000, 7_000], 40), [f"Game {number}" for number in range(120)], 5)
     log = add(log, 1500, [f"Game {number}" for number in range(120)], 5)
-    assert "the last 3 or more" in only_block(without_users(log, [1, 50_000, 7_000]), log).cause
+    assert "3 who stood at the end" in only_block(without_users(log, [1, 50_000, 7_000]), log).cause

@@ -29,6 +29,7 @@ def drift(comparison: Comparison, limits: ExportLimits) -> Finding:
     size_limit = limits.max_library_drift + by_age
     value = max(hours / hours_limit, sizes / size_limit, popularity / limits.max_popularity_drift)
     summary = (
+        f"The largest drift is {value:.2f} times its limit. "
         f"Hours drifted by {hours:.2f} (limit {hours_limit:.2f}), "
         f"library sizes by {sizes:.2f} (limit {size_limit:.2f}) "
         f"and popularity by {popularity:.2f} (limit {limits.max_popularity_drift:.2f})."

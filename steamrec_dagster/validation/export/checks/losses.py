@@ -47,8 +47,8 @@ def users_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
     value = share(left, active)
     limit = widened(limits.private_limit, active.sum())
     gone = share(losses.left_users | losses.private_users)
-    all_gone = f"In all, {losses.gone_users.sum():,} of {len(active):,} users are gone"
-    summary = f"{all_gone}, among them {value:.1%} of the active ones (limit {limit:.1%})."
+    all_gone = f"{losses.gone_users.sum():,} of {len(active):,} users are gone"
+    summary = f"{all_gone}. Dormant accounts aside, that is {value:.1%} (limit {limit:.1%})."
     covered = limits.covers_lost(share(losses.left_users))
     rekeyed = not covered and were_rekeyed(comparison)
     pattern = None if covered else find_pattern(old, left, active)
@@ -67,7 +67,7 @@ def users_kept(comparison: Comparison, limits: ExportLimits) -> Finding:
         # The others left as users do, so the pattern alone is the change that a person may accept.
         return replace(
             finding,
-            summary=f"{in_pattern:.1%} of the active users are gone in a pattern (limit 0). {all_gone}.",
+            summary=f"{all_gone}, and at least {len(pattern.users):,} of them follow a pattern (limit 0).",
             value=float(in_pattern),
             limit=0.0,
             signature=comparison.signature(pattern.users),

@@ -89,7 +89,8 @@ def plausible_hours(snapshot: Snapshot, limits: ExportLimits) -> Finding:
     hours = snapshot.play_hours
     if not len(hours):
         raise NothingToMeasure("Nothing was played.")
-    median, high = np.quantile(hours, [0.5, HIGH_QUANTILE], method="lower")
+    median = np.median(hours)
+    high = np.quantile(hours, HIGH_QUANTILE, method="lower")
     limit = limits.max_plausible_hours
     may_be_minutes = len(hours) > MIN_GROUP_SIZE and median > LONGEST_WHOLE_MEDIAN and not (hours % 1).any()
     too_short = len(hours) >= MIN_PLAYS_FOR_SHORT_MEDIAN and median < SHORTEST_MEDIAN_HOURS

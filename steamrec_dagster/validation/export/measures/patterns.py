@@ -58,15 +58,15 @@ def _candidates(log: Snapshot, hit: Mask, among: Mask) -> Iterator[tuple[str, np
 
     by_id = ids.argsort()
     by_id = by_id[np.argsort(ids.str.len().to_numpy()[by_id], kind="stable")]  # 9 comes before 10.
-    yield "a block of {:,} or more neighbouring ids", _longest_run(hit, by_id), len(hit)
+    yield "{:,} with neighbouring ids", _longest_run(hit, by_id), len(hit)
 
     if log.user_order is not None:
         by_file = ids.get_indexer(pd.Index(log.user_order, dtype="str"))
         by_file = by_file[by_file >= 0]
-        yield "a block of {:,} or more neighbours in the earlier file", _longest_run(hit, by_file), len(hit)
+        yield "{:,} who stood next to each other in the last export", _longest_run(hit, by_file), len(hit)
         last = by_file[len(by_file) - np.argmin(hit[by_file][::-1]) :]
         if share(sizes[last], log.library_sizes) > MIN_TAIL_SHARE:
-            yield "the last {:,} or more of the earlier file", last, 1
+            yield "{:,} who stood at the end of the last export", last, 1
 
     places = sum(SHARD_COUNTS)
     yield "all whose id ends in one character", _whole_group(hit, ids.str[-1].factorize()[0]), places

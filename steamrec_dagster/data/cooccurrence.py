@@ -29,7 +29,9 @@ def cooccurrence(
 ) -> sparse.csr_array:
     """(games, games) `left.T @ right`, for two (users, games) matrices, pruned a block at a time."""
     by_game = sparse.csr_array(left.T)
-    parts = ((rows, by_game[rows]) for rows in blocks(left.shape[1], right.shape[1]))
+    # A row of the product is no wider than the games that anyone has, which may be few of a collector's.
+    width = int(np.count_nonzero(np.bincount(right.indices)))
+    parts = ((rows, by_game[rows]) for rows in blocks(left.shape[1], width))
     return sparse.vstack(list(parallel_map(_multiply_block, parts, right, prune)), format="csr")
 
 

@@ -50,7 +50,8 @@ def test_changing_the_test_rows_changes_neither_a_candidate_nor_the_choice():
 
 def test_nothing_beats_popularity_once_titles_are_shuffled():
     plays = generate(seed=5, users=900)[0].query("action == 'play'")
-    data = prepare(plays.assign(game=np.random.default_rng(0).permutation(plays["game"])))
+    shuffled = plays.assign(game=np.random.default_rng(0).permutation(plays["game"]))
+    data = prepare(shuffled.drop_duplicates(["user_id", "game"]))
     scores = contest(data, data.split())[1].test
     assert len(scores["popularity"]) > 300
     assert all(PairedDifference.of(each, scores["popularity"]).low <= 0 for each in scores.values())

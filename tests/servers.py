@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -54,6 +55,26 @@ def service(*command, **options):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+@contextmanager
+def postgresql():
+    """A new server. Yields the folder of its programs, and its port."""
+    programs = program("initdb", *Path("/usr/lib/postgresql").glob("*/bin")).resolve().parent
+    (port,) = free_ports(1)
+    with tempfile.TemporaryDirectory() as folder:
+        owner = {"cwd": folder}
+        if os.geteuid() == 0:  # PostgreSQL refuses to be root.
+            shutil.chown(folder, "nobody")
+            owner["user"] = "nobody"
+        initdb = [programs / "initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync", "data"]
+        subprocess.run(initdb, check=True, **owner)
+        address = ["-h", "127.0.0.1", "-p", str(port)]
+        with service(programs / "postgres", "-D", "data", "-F", "-k", "", *address, **owner) as server:
+            eventually(lambda: subprocess.run([programs / "pg_isready", "-q", *address]).returncode == 0)
+            yield programs, port
+            server.send_signal(signal.SIGQUIT)  # Its children have left its process group.
+            server.wait()
 
 
 def graphql(port, query):

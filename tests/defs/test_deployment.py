@@ -3,10 +3,7 @@
 import os
 import re
 import shlex
-import shutil
-import signal
 import subprocess
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,7 +12,7 @@ import pytest
 
 from steamrec_dagster.definitions import defs
 from tests.driving import BIN, live_lists, write_log
-from tests.servers import eventually, free_ports, graphql, program, service
+from tests.servers import eventually, free_ports, graphql, postgresql, service
 
 PAGE = Path(__file__).parents[2] / "docs/deployment.md"
 THEIRS = """
@@ -29,22 +26,9 @@ def newsletter(): ...
 @pytest.fixture
 def postgres():
     """The folder of its programs. Where it listens is in the environment."""
-    programs = program("initdb", *Path("/usr/lib/postgresql").glob("*/bin")).resolve().parent
-    (port,) = free_ports(1)
-    with tempfile.TemporaryDirectory() as folder:
-        owner = {"cwd": folder}
-        if os.geteuid() == 0:  # PostgreSQL refuses to be root.
-            shutil.chown(folder, "nobody")
-            owner["user"] = "nobody"
-        initdb = [programs / "initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync", "data"]
-        subprocess.run(initdb, check=True, **owner)
+    with postgresql() as (programs, port):
         os.environ.update(PGHOST="127.0.0.1", PGPORT=str(port), PGUSER="postgres")
-        options = ["-D", "data", "-F", "-h", "127.0.0.1", "-k", ""]
-        with service(programs / "postgres", *options, **owner) as server:
-            eventually(lambda: subprocess.run([programs / "pg_isready", "-q"]).returncode == 0)
-            yield programs
-            server.send_signal(signal.SIGQUIT)  # Its children have left its process group.
-            server.wait()
+        yield programs
 
 
 def test_the_pages_services_publish_on_schedule_beside_another_code_location(postgres, log, tmp_path):

@@ -1,10 +1,5 @@
-import os
-import shutil
-import signal
 import subprocess
-import tempfile
 import uuid
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +10,7 @@ from steamrec_dagster.schemas import INTERACTIONS
 from steamrec_dagster.sources import schemas
 from steamrec_dagster.sources.catalog import read_catalog
 from steamrec_dagster.sources.options import ReadOptions
-from tests.servers import eventually, free_ports, program, service
+from tests.servers import postgresql
 
 
 @pytest.fixture
@@ -76,22 +71,8 @@ def pairs():
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    """The folder of its programs, and its port."""
-    programs = program("initdb", *Path("/usr/lib/postgresql").glob("*/bin")).resolve().parent
-    (port,) = free_ports(1)
-    with tempfile.TemporaryDirectory() as folder:
-        owner = {"cwd": folder}
-        if os.geteuid() == 0:  # PostgreSQL refuses to be root.
-            shutil.chown(folder, "nobody")
-            owner["user"] = "nobody"
-        initdb = [programs / "initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync", "data"]
-        subprocess.run(initdb, check=True, **owner)
-        address = ["-h", "127.0.0.1", "-p", str(port)]
-        with service(programs / "postgres", "-D", "data", "-F", "-k", "", *address, **owner) as server:
-            eventually(lambda: subprocess.run([programs / "pg_isready", "-q", *address]).returncode == 0)
-            yield programs, port
-            server.send_signal(signal.SIGQUIT)  # Its children have left its process group.
-            server.wait()
+    with postgresql() as server:
+        yield server
 
 
 @pytest.fixture

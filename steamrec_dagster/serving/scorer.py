@@ -1,6 +1,5 @@
 """Lists that were not published, made on request from the champion."""
 
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -155,10 +154,12 @@ class Scorer:
         return InteractionMatrix.for_new_user(games, hours, self._champion.star_scale)
 
     def _with_most_alike(self, rankings: Rankings, games: np.ndarray) -> pd.DataFrame:
-        """The rows of one list. Each one's reason is the most similar of `games`, if any is similar."""
+        """The rows of one list. Each one's reason is the most similar of `games`, or else popularity."""
         cosines = self._content.between(rankings.games[0], games)
-        first = np.where(cosines.any(axis=1), games[cosines.argmax(axis=1)], NO_REASON)
-        return to_rows(rankings, replace(_all_of_kind(rankings, LIBRARY), first=first[None]))
+        is_alike = cosines.any(axis=1)[None]
+        first = np.where(is_alike, games[cosines.argmax(axis=1)], NO_REASON)
+        kind = np.where(is_alike, LIBRARY, POPULAR)
+        return to_rows(rankings, Reasons(first, np.full_like(first, NO_REASON), kind))
 
     def _with_names(self, rows: pd.DataFrame, basis: str) -> pd.DataFrame:
         columns = {name: rows[name].to_numpy() for name in rows}

@@ -69,4 +69,5 @@ def test_a_players_own_reply_gives_the_list_of_the_same_games_in_a_table(publish
 
 def test_an_impossible_schedule_is_refused_plainly():
     done = steamrec("run", schedule="0 25 * * *")
-    assert (done.returncode, done.stderr) == (1, "error: STEAMREC_SCHEDULE: its hour must be from 0 to 23.\n")
+    message = "'0 25 * * *' is not a cron line, or names a time that never comes."
+    assert (done.returncode, done.stderr) == (1, f"error: STEAMREC_SCHEDULE: {message}\n")

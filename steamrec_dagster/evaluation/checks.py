@@ -21,7 +21,10 @@ _RETUNE = "STEAMREC_RETUNE=true tunes every family again."
 
 @dataclass(frozen=True)
 class ProvenLead:
-    """The lead over popularity that the live version was sure of: the low end of its interval."""
+    """The lead over popularity that was last proven: the low end of its interval.
+
+    A version that proves none hands the earlier one on, so that a lead cannot fade in two steps.
+    """
 
     low: float
     by_time: bool
@@ -31,7 +34,8 @@ class ProvenLead:
         """From the live champion's findings."""
         for finding in findings:
             if finding.name == beats_popularity.__name__:
-                return cls(finding.value or 0.0, bool(finding.figures.get("by_time")))
+                low = finding.figures.get("earlier_lead", finding.value or 0.0)
+                return cls(low, bool(finding.figures.get("by_time")))
         return cls(0.0, by_time=False)
 
 
@@ -65,12 +69,14 @@ def beats_popularity(
     if lead.low > 0:
         return proven
 
-    too_thin = "The log is too thin to prove a lead."
+    is_thin = lead.users < AMPLE_USERS
+    cause = "The log is too thin to prove a lead." if is_thin else no_signal
+    if live and comparable:
+        failed = replace(failed, figures=failed.figures | {"earlier_lead": live.low})
     if live or _is_promising(lead, settings.min_judged_users):
-        advice = "The lists are unproven until the log has more users."
-        return replace(failed, severity="WARN", cause=too_thin, advice=advice)
+        advice = "The lists are unproven until the log has more users." if is_thin else _COMPARE
+        return replace(failed, severity="WARN", cause=cause, advice=advice)
     override = f"To publish unproven lists anyway, set STEAMREC_MIN_JUDGED_USERS={lead.users + 1}."
-    cause = too_thin if lead.users < AMPLE_USERS else no_signal
     return replace(failed, cause=cause, advice=f"{_COMPARE} {override}")
 
 

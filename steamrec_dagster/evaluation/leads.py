@@ -9,7 +9,7 @@ import pandas as pd
 
 from steamrec_dagster.data import draws
 from steamrec_dagster.data.split import AMPLE_USERS, Fold, Split, earlier_folds, hold_out
-from steamrec_dagster.evaluation.leaderboard import BASELINE, Evaluation
+from steamrec_dagster.evaluation.leaderboard import Evaluation
 from steamrec_dagster.evaluation.metrics import PairedDifference, ndcg
 from steamrec_dagster.models.base import TrainingData
 from steamrec_dagster.models.registry import build_model
@@ -25,11 +25,15 @@ def measure_leads(
     """By baseline. Someone who is in several holdouts counts once, with the mean of their scores."""
     names = [champion, *evaluation.baselines]
     scores = pd.DataFrame({name: evaluation.test[name] for name in names}, split.test.history.user_keys)
-    lead = PairedDifference.of(scores[champion].to_numpy(), scores[BASELINE].to_numpy())
-    if lead.low <= 0 <= lead.high and 0 < lead.users < AMPLE_USERS:
+    is_unclear = any(lead.low <= 0 <= lead.high for lead in _leads(scores, champion, evaluation).values())
+    if is_unclear and 0 < len(scores) < AMPLE_USERS:
         specs = {name: evaluation.specs[name] for name in names}
         folds = islice(_further_folds(split, data), FURTHER_HOLDOUTS)
         scores = pd.concat([scores, *parallel_map(_score_fold, folds, specs, data)]).groupby(level=0).mean()
+    return _leads(scores, champion, evaluation)
+
+
+def _leads(scores: pd.DataFrame, champion: str, evaluation: Evaluation) -> dict[str, PairedDifference]:
     ours = scores[champion].to_numpy()
     return {name: PairedDifference.of(ours, scores[name].to_numpy()) for name in evaluation.baselines}
 
@@ -42,6 +46,7 @@ def _further_folds(split: Split, data: TrainingData) -> Iterator[Fold]:
     interactions = data.interactions
     is_validation = np.isin(interactions.pair_keys, split.validation.ground_truth.pair_keys)
     for fold in range(FURTHER_HOLDOUTS):
+        # The lowest keys are held out, so adding 1 puts the validation games last.
         random_keys = draws.uniform(interactions.pair_keys, data.seed, "further test", fold) + is_validation
         yield hold_out(interactions, random_keys, data.add_ons)
 

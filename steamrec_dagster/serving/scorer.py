@@ -1,6 +1,5 @@
 """Lists that were not published, made on request from the champion."""
 
-
 import numpy as np
 import pandas as pd
 import torch

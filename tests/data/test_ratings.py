@@ -49,7 +49,7 @@ def test_skew_names_both_of_the_textbooks_causes():
 
 @pytest.mark.parametrize(("hours", "cause"), [(5, "exactly 5 hours"), (0, "Nobody played")])
 def test_equal_hours_block(hours, cause):
-    ratings = prepare({f"u{n}": {"X": hours, f"G{n}": hours} for n in range(9)}).ratings
+    ratings = prepare({f"u{n}": {"X": hours, f"G{n}": hours} for n in range(60)}).ratings
     finding = label_skew(ratings, PipelineConfig(), "ERROR")
     assert finding.blocks
     assert cause in finding.cause

@@ -79,6 +79,7 @@ def test_equal_hours_block_at_ratings_and_nothing_is_trained(store, log, tmp_pat
 def test_a_log_without_taste_is_blocked_at_the_champion_and_is_no_baseline(store, tmp_path):
     plays = generate(seed=5, users=600)[0].query("action == 'play'")
     shuffled = plays.assign(game=np.random.default_rng(0).permutation(plays["game"]))
+    shuffled = shuffled.drop_duplicates(["user_id", "game"])  # Or it would look like a log of sessions.
     assert not materialize(write_log(shuffled, tmp_path / "shuffled.csv")).success
     assert ("champion", "beats_popularity") in blocking(store)
     assert not materialize(select=["recommendations"]).success

@@ -117,3 +117,12 @@ def test_only_a_significant_loss_to_trending_blocks():
     assert keeps_up_with_trending(PairedDifference(-0.02, -0.03, -0.01, users=500)).blocks
     assert keeps_up_with_trending(PairedDifference(-0.01, -0.03, 0.01, users=500)).status == "passed"
     assert keeps_up_with_trending(None).status == "skipped"
+
+
+def test_an_unproven_version_hands_on_the_lead_that_was_last_proven():
+    config = PipelineConfig()
+    unproven = beats_popularity(PairedDifference(0.04, -0.01, 0.09, 300), config, ProvenLead(0.1, False))
+    assert (unproven.passed, unproven.blocks) == (False, False)
+    assert beats_popularity(
+        PairedDifference(0, -0.01, 0.01, 5_000), config, ProvenLead.among([unproven])
+    ).blocks

@@ -87,7 +87,7 @@ def test_a_run_that_lost_its_lease_cannot_publish(bucket, republish, contents):
     before = republish(store)
     with store.locked(), pytest.raises(TimeoutError, match="another took over"):
         files.write(store.root / "leases" / f"{99:012}", b"taken")
-        publishing.publish(store, contents, before.origin, load_settings())
+        publishing.publish(store, contents, before.origin, load_settings(seed=99))
     assert versions.live(store) == before
 
 

@@ -2,7 +2,7 @@
 
 It must learn from scores for games that the first stage has not seen. So the training data is held out
 again, a few times, and the first stage is fitted to each remainder. With dates, each holdout is what came
-after an earlier cut-off, so every feature is computed from what was known by then.
+after an earlier cut-off, so features come from the pairs that were known by then. Their hours are today's.
 """
 
 import math

@@ -28,7 +28,9 @@ def parts_for(interactions: InteractionMatrix) -> list[str]:
     """Where most pairs are dated, the library models add little, and fitting them at each cut-off is slow."""
     if not interactions.is_dated:
         return ["library"]
-    return ["timeline"] if (interactions.times > UNDATED).mean() > MOSTLY_DATED else ["library", "timeline"]
+    # Times are quantiles of the whole log, so a model of its past gets the published one's parts.
+    dated_share = 1 - interactions.times[interactions.times > UNDATED].min()
+    return ["timeline"] if dated_share > MOSTLY_DATED else ["library", "timeline"]
 
 
 @dataclass(frozen=True)

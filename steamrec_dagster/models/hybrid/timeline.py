@@ -18,6 +18,9 @@ from steamrec_dagster.models.hybrid.features import Features, Pairs, per_user
 from steamrec_dagster.models.tensors import scale_columns, scale_rows, sparse_matmul, to_dense, to_tensor
 from steamrec_dagster.parallel import one_thread
 
+SHORT_TREND = 1  # The second shortest of the half-lives.
+SVD_LIBRARY_DAMPING = 0.5
+SVD_POPULARITY_DAMPING = 0.25
 POWER_ITERATIONS = 4
 
 
@@ -125,7 +128,7 @@ class Timeline:
     def _trend_features(self, pairs: Pairs) -> Features:
         """A long trend and a short one, and how far each trend lies above the next longer one."""
         half_lives = self.config.timeline.trend_half_lives
-        features = {"long": pairs.of_game(self.trends[-1]), "short": pairs.of_game(self.trends[1])}
+        features = {"long": pairs.of_game(self.trends[-1]), "short": pairs.of_game(self.trends[SHORT_TREND])}
         for half_life, rise in zip(half_lives, -np.diff(self.trends, axis=0), strict=False):
             features[f"rise_{half_life}"] = pairs.of_game(rise)
         return features
@@ -190,8 +193,8 @@ def _follows(
 
 def _embeddings(interactions: InteractionMatrix, width: int, seed: int) -> np.ndarray:
     """(games, width) The leading singular vectors, by subspace iteration from a start that is keyed by id."""
-    owned = scale_rows(interactions.matrix(), np.maximum(interactions.sizes, 1) ** -0.5)
-    owned = scale_columns(owned, np.maximum(interactions.owners, 1) ** -0.25)
+    owned = scale_rows(interactions.matrix(), np.maximum(interactions.sizes, 1) ** -SVD_LIBRARY_DAMPING)
+    owned = scale_columns(owned, np.maximum(interactions.owners, 1) ** -SVD_POPULARITY_DAMPING)
     basis = to_tensor(random_embeddings(interactions.game_keys, width, seed, "svd"))
     with one_thread():  # Rounding depends on the number of threads, and a rerun must give the same lists.
         for _ in range(POWER_ITERATIONS):

@@ -25,7 +25,7 @@ def test_a_published_run_tells_its_whole_story(live, published, log):
         assert "This does not touch the published lists" in words(tab, "header")
         assert sections(tab) == ["rows", "checks", "labels", "leaderboard", "training", "lists", "history"]
         assert f"{len(log):,} read = {len(log):,} clean + 0 quarantined" in text
-        assert "Hours are lifetime totals" in text
+        assert "Hours are read as lifetime totals" in text
         assert "held out at random" in text
         assert f"{version.family} champion" in text
         assert "purchase_weight" in words(tab, ".settings")

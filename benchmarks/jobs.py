@@ -76,55 +76,6 @@ def tuning(library, data):
     return seconds, f"{trials} trials, NDCG@10 {statistics.mean(each['NDCG@10'] for each in scores):.3f}"
 
 
-def textbook(library, data):
-    import pandas as pd
-    import torch
-    from torch import nn
-
-    from benchmarks.judge import Log
-    from steamrec_dagster.data.stars import rate_like_the_textbook
-    from steamrec_dagster.models.textbook import encode_ids, train_textbook
-
-    rated = rate_like_the_textbook(Log.read(Path(data)).events, [10, 20, 40, 60])
-    torch.optim.Adam([torch.zeros(1)])  # Loads much of PyTorch on first use.
-
-    def row_by_row():
-        users, games = encode_ids(rated)
-        table = pd.DataFrame({"user": users, "game": games, "stars": rated["stars"]}).sample(
-            frac=0.8, random_state=0
-        )
-
-        class Rows(torch.utils.data.Dataset):
-            def __len__(self):
-                return len(table)
-
-            def __getitem__(self, at):
-                return tuple(torch.tensor(value) for value in table.iloc[at])
-
-        of_user, of_game, layer = (
-            nn.Embedding(users.max() + 1, 32),
-            nn.Embedding(games.max() + 1, 32),
-            nn.Linear(64, 1),
-        )
-        optimizer = torch.optim.Adam(nn.ModuleList([of_user, of_game, layer]).parameters(), lr=0.001)
-        for _ in range(8):
-            losses = []
-            for user, game, stars in torch.utils.data.DataLoader(Rows(), batch_size=128, shuffle=True):
-                loss = nn.functional.mse_loss(
-                    layer(torch.cat([of_user(user), of_game(game)], 1))[:, 0], stars.float()
-                )
-                optimizer.zero_grad()
-                loss.backward()
-                optimizer.step()
-                losses.append(loss.item())
-        return statistics.mean(losses)
-
-    seconds, loss = timed(
-        (lambda: train_textbook(rated, 0).mean_losses[-1]) if library == "steamrec" else row_by_row
-    )
-    return seconds, f"last epoch's loss {loss:.2f}"
-
-
 def newcomer(store):
     from steamrec_dagster import load
 

@@ -82,7 +82,7 @@ def synthetic_tables(settings, rng):
             "reviews": rng.integers(1_000, size=size).astype(float),
         }
     )
-    log = log.drop_duplicates(["user_id", log.columns[1]])
+    log = log.drop_duplicates(["user_id", "app_id"])
     ratings = add_stars(to_interactions(clean_rows(events_from_frame(log, settings))))
     return ratings, describe_games(ratings, catalog)
 

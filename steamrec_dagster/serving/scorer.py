@@ -155,7 +155,7 @@ class Scorer:
     def _with_most_alike(self, rankings: Rankings, games: np.ndarray) -> pd.DataFrame:
         """The rows of one list. Each one's reason is the most similar of `games`, or else popularity."""
         cosines = self._content.between(rankings.games[0], games)
-        is_alike = cosines.any(axis=1)[None]
+        is_alike = np.atleast_2d(cosines.any(axis=1))
         first = np.where(is_alike, games[cosines.argmax(axis=1)], NO_REASON)
         kind = np.where(is_alike, LIBRARY, POPULAR)
         return to_rows(rankings, Reasons(first, np.full_like(first, NO_REASON), kind))

@@ -96,7 +96,7 @@ def test_the_real_log_cut_into_sessions_has_its_hours_in_a_file_a_folder_and_a_t
 ):
     totals = read(real_data / "steam-200k.csv")
     assert totals.hours == "totals"
-    expected = pd.Series(pairs(totals)).loc[lambda hours: hours > 0].iloc[:20_000]
+    expected = pd.Series(pairs(totals)).loc[lambda hours: hours > 0]
     random = np.random.default_rng(0)
     shares = random.dirichlet(np.ones(3), len(expected))
     sessions = (

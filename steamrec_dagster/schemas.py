@@ -54,6 +54,16 @@ INTERACTIONS = DataFrameSchema(
     name="ratings",
 )
 
+CATALOG_DETAILS = {
+    "year": Column(float, nullable=True, description="The year of release."),
+    "studio": Column("str", description="The developer, or else the publisher."),
+    "genres": Column("str", description="Genres, joined by semicolons."),
+    "tags": Column("str", description="Store tags and categories, joined by semicolons."),
+    "price": Column(float, nullable=True, description="The price, in the catalogue's currency."),
+    "reviews": Column(float, nullable=True, description="The number of ratings in the store."),
+}
+"""The columns that the games table takes from the catalogue unchanged."""
+
 GAMES = DataFrameSchema(
     {
         "game_id": Column("str", unique=True, description=_GAME_ID),
@@ -61,12 +71,7 @@ GAMES = DataFrameSchema(
         "title": Column("str", unique=True, description="The title that lists show."),
         "other_titles": Column(object, description="A list of what else the log or the catalogue calls it."),
         "key": Column("str", description="The title's letters and digits, on which titles are matched."),
-        "year": Column(float, nullable=True, description="The year of release."),
-        "studio": Column("str", description="The developer, or else the publisher."),
-        "genres": Column("str", description="Genres, joined by semicolons."),
-        "tags": Column("str", description="Store tags and categories, joined by semicolons."),
-        "price": Column(float, nullable=True, description="The price, in the catalogue's currency."),
-        "reviews": Column(float, nullable=True, description="The number of ratings in the store."),
+        **CATALOG_DETAILS,
         "owners": _OWNERS,
         "players": _PLAYERS,
         "in_log": Column(bool, description="Whether anyone owns it. These rows come first, sorted by id."),

@@ -2,7 +2,7 @@
 
 from pandera.pandas import Check, Column, DataFrameSchema
 
-from steamrec_dagster.schemas import TIMESTAMP
+from steamrec_dagster.schemas import CATALOG_DETAILS, TIMESTAMP
 
 _FILE = Column("category", description="The file that holds the row.")
 
@@ -51,12 +51,7 @@ GAME_CATALOG = DataFrameSchema(
     {
         "app_id": Column("Int64", nullable=True, description="Steam's id of the game."),
         "title": Column("str", Check.ne(""), description="The game's name in the store."),
-        "year": Column(float, nullable=True, description="The year of release."),
-        "studio": Column("str", description="The developer, or else the publisher."),
-        "genres": Column("str", description="Genres, joined by semicolons."),
-        "tags": Column("str", description="Store tags and categories, joined by semicolons."),
-        "price": Column(float, nullable=True, description="The price, in the catalogue's currency."),
-        "reviews": Column(float, nullable=True, description="The number of ratings in the store."),
+        **CATALOG_DETAILS,
     },
     strict=True,
     name="game_catalog",

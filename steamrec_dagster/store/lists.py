@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 if TYPE_CHECKING:
     import pandas as pd
 
-TEXT_COLUMNS = ["user_id", "game", "reason_1", "reason_2"]
 ROW_GROUP = 500_000
 
 
